@@ -1,0 +1,139 @@
+import Facts
+import Gate
+
+/-! The checker's protocol: one JSON request a line, each run in its own thread, one reply a line. -/
+
+namespace Amends
+open Lean Elab Meta
+
+private def field [FromJson α] (request : Json) (name : String) : IO α :=
+  IO.ofExcept (request.getObjValAs? α name)
+
+private def decode [FromJson α] (request : Json) : IO α := IO.ofExcept (fromJson? request)
+
+/-- The text that a request names. It carries the text itself only after we said that we lack it. -/
+private def Workspace.document (workspace : Workspace) (request : Json) (name := "document") :
+    IO Document := do
+  let key : String ← field request name
+  let document ← ((← workspace.documents.get).find? (·.key == key)).getDM do
+    let .ok text := (request.getObjValD "texts").getObjValAs? String key
+      | throw (.userError "unknown document")
+    workspace.create key text
+  workspace.keep document
+  return document
+
+private def describeHole (command : Placed) (hole : Hole) (error? : Option Note)
+    (cancel : IO.CancelToken) : IO Json := do
+  let isProposition ← hole.goals.allM fun goal => goal.inspect cancel do isProp (← goal.id.getType)
+  return json% {
+    span: $(command.locate hole.span),
+    command: $command.span,
+    isTactic: $hole.isTactic,
+    isArgument: $(isArgument command.stx hole.span),
+    isProposition: $isProposition,
+    declaration: $(hole.goals[0]?.bind (·.context.parentDecl?) |>.map displayName),
+    goals: $(← hole.goals.mapM (·.print cancel)),
+    error: $(← error?.mapM (·.data.toString)) }
+
+/-- The holes that begin in a span; with `firstOnly`, just those of the first command that has any. -/
+private def holes (workspace : Workspace) (request : Json) (cancel : IO.CancelToken) : IO Json := do
+  let document ← workspace.document request
+  let span : Span ← field request "span"
+  let firstOnly : Bool ← field request "firstOnly"
+  let mut found := #[]
+  let mut index := 0
+  repeat
+    let some command ← workspace.command? document index cancel | break
+    if command.span.overlaps span then
+      for hole in ← command.getHoles cancel do
+        unless (command.locate hole.span).overlaps span do continue
+        let error? := (← command.errors cancel)[0]?
+        -- A `sorry` that is never reached, as in `first | rfl | sorry`, leaves nothing to prove.
+        if hole.goals.isEmpty && error?.isNone then continue
+        found := found.push (← describeHole command hole error? cancel)
+    if command.next.pos.byteIdx ≥ span.stop || firstOnly && !found.isEmpty then break
+    index := index + 1
+  return toJson found
+
+private def describeNotes (commands : Array Placed) (cancel : IO.CancelToken) : IO Json :=
+  toJson <$> commands.flatMapM fun command => do
+    (← command.notes cancel).mapM fun note => return json% {
+      span: $note.span, severity: $note.severity, text: $(← note.data.toString),
+      broken: $(if note.severity == .error then brokenSteps? command note else none) }
+
+/-- The axioms of each declaration in a span. -/
+private def describeAxioms (commands : Array Placed) : Json :=
+  toJson <| commands.flatMap fun command => command.additions.flatMap fun (env, constants) =>
+    constants.keysArray.filter (fun name => (declRangeExt.find? env name).isSome) |>.map fun name =>
+      json% { declaration: $(displayName name), axioms: $((axiomsOf env name).map (·.toString)) }
+
+private def verdict (result : GateM Json) : IO Json := do
+  match ← result.run with
+  | .ok value => return json% { Ok: $value }
+  | .error refusal => return json% { Err: $refusal }
+
+private def handle (workspace : Workspace) (request : Json) (cancel : IO.CancelToken) : IO Json := do
+  let operation : String ← field request "op"
+  if operation == "holes" then return ← holes workspace request cancel
+  let document ← workspace.document request
+  let inSpan : IO (Array Placed) := do workspace.commandsIn document (← field request "span") cancel
+  match operation with
+  | "notes" => describeNotes (← inSpan) cancel
+  | "axioms" => return describeAxioms (← inSpan)
+  | "confirm" =>
+    let edited ← workspace.document request "edited"
+    verdict (confirm workspace document edited (← decode request) cancel *> pure .null)
+  | _ =>
+    let (command, hole) ← workspace.holeAt document (← field request "hole") cancel
+    let rules : Rules ← field request "rules"
+    match operation with
+    | "attempt" => attempt hole (← decode request) rules cancel
+    | "facts" =>
+      let explain ← field request "explain"
+      let goals ← hole.follow (← decode request) rules cancel
+      toJson <$> goals.mapM (·.facts command.before.env rules explain cancel)
+    | "warm" => hole.goals[0]?.forM warmLibrarySearch; return .null
+    | "draft" =>
+      let spliced := splice workspace command hole (← decode request) rules cancel
+      verdict do describeNotes (← spliced).commands cancel
+    | "audit" => verdict (audit workspace command hole (← decode request) rules cancel)
+    | _ => throw (.userError s!"unknown operation {operation}")
+
+private unsafe def openWorkspace (request : Json) : IO Workspace := do
+  searchPathRef.set ((← field request "searchPath" : List String).map (⟨·⟩))
+  let file ← field request "file"
+  let input := Parser.mkInputContext (← field request "text") file
+  let state ← loadHeader input (request.getObjValD "setup")
+  return { file, initial := { state with env := recordEnvironmentAtSorry state.env },
+           documents := ← IO.mkRef [], lastId := ← IO.mkRef 0 }
+
+unsafe def serve : IO Unit := do
+  let input ← IO.getStdin
+  let output ← Std.Mutex.new (← IO.getStdout)
+  let reply (id : Nat) (action : IO Json) : IO Unit := do
+    let line := match ← action.toBaseIO with
+      | .ok value => json% { id: $id, result: $value }
+      | .error error => json% { id: $id, error: $(toString error) }
+    output.atomically do (← get).putStrLn line.compress; (← get).flush
+  let workspace ← IO.mkRef none
+  let running ← IO.mkRef ({} : Std.HashMap Nat IO.CancelToken)
+  repeat
+    let line ← input.getLine
+    -- Our parent is gone or done. Do not wait for threads that may never stop.
+    if line.isEmpty then exitNow
+    let request ← IO.ofExcept (Json.parse line)
+    let id : Nat ← field request "id"
+    match ← field request "op" with
+    | "cancel" => (← running.get)[id]?.forM fun (cancel : IO.CancelToken) => cancel.set
+    | "load" => reply id do workspace.set (some (← openWorkspace request)); return .null
+    | _ =>
+      let some workspace ← workspace.get | throw (IO.userError "nothing is loaded")
+      let cancel ← IO.CancelToken.new
+      running.modify (·.insert id cancel)
+      discard <| IO.asTask (prio := .dedicated) do
+        reply id (handle workspace request cancel)
+        running.modify (·.erase id)
+
+end Amends
+
+unsafe def main : IO Unit := Amends.serve

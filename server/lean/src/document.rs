@@ -1,0 +1,160 @@
+//! A text with the checker that holds its imports, and the holes in it.
+
+use std::fmt;
+use std::ops::Deref;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::checker::*;
+use crate::outline::possible_holes;
+use crate::setup::Setup;
+use crate::text::{Span, Text, position_of};
+use crate::{Project, Result, Rules};
+
+#[derive(Clone)]
+pub struct Document {
+    pub(crate) checker: Arc<dyn Checker>,
+    setup: Arc<Setup>,
+    text: Text,
+    pub(crate) rules: Arc<Rules>,
+}
+
+impl Document {
+    pub(crate) fn new(
+        checker: Arc<dyn Checker>,
+        setup: Arc<Setup>,
+        text: Text,
+        rules: Arc<Rules>,
+    ) -> Self {
+        Document { checker, setup, text, rules }
+    }
+
+    /// Another version, which must have the same header.
+    pub(crate) fn with_text(&self, text: Text) -> Document {
+        Document { text, ..self.clone() }
+    }
+
+    pub fn text(&self) -> &Text {
+        &self.text
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.setup.file
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.setup.project
+    }
+
+    /// The name of its module, as Lake knows it.
+    pub fn module(&self) -> &str {
+        self.setup.module["name"].as_str().unwrap_or_default()
+    }
+
+    /// Whether a search can go on from the goals that a tactic leaves.
+    pub fn keeps_goals(&self) -> bool {
+        self.checker.keeps_goals()
+    }
+
+    /// The holes that overlap `span`. Nothing below the last one is elaborated.
+    pub async fn holes(&self, span: Span) -> Result<Vec<Hole>> {
+        self.find_holes(span, false).await
+    }
+
+    /// The first hole that overlaps `span`.
+    pub async fn first_hole(&self, span: Span) -> Result<Option<Hole>> {
+        Ok(self.find_holes(span, true).await?.into_iter().next())
+    }
+
+    async fn find_holes(&self, span: Span, first_only: bool) -> Result<Vec<Hole>> {
+        let mut possible = possible_holes(&self.text);
+        possible.retain(|hole| hole.overlaps(span));
+        let (Some(first), Some(last)) = (possible.first(), possible.last()) else {
+            return Ok(Vec::new());
+        };
+        let span = Span::new(first.start, last.stop);
+        let holes = self.checker.holes(&self.text, span, first_only).await?;
+        Ok(holes
+            .into_iter()
+            .map(|info| Hole { document: self.clone(), info: info.into() })
+            .collect())
+    }
+
+    /// Lean's messages on the commands that overlap `span`.
+    pub async fn notes(&self, span: Span) -> Result<Vec<Note>> {
+        self.checker.notes(&self.text, span).await
+    }
+
+    /// The axioms behind each declaration that overlaps `span`.
+    pub async fn axioms(&self, span: Span) -> Result<Vec<AxiomReport>> {
+        self.checker.axioms(&self.text, span).await
+    }
+}
+
+/// The same text on the same imports, options and rules: what holds for one holds for the other.
+impl PartialEq for Document {
+    fn eq(&self, other: &Document) -> bool {
+        Arc::ptr_eq(&self.setup, &other.setup)
+            && self.text == other.text
+            && self.rules == other.rules
+    }
+}
+
+impl fmt::Debug for Document {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} ({})", self.path().display(), self.text.key())
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Hole {
+    document: Document,
+    info: Arc<HoleInfo>,
+}
+
+impl Deref for Hole {
+    type Target = HoleInfo;
+
+    fn deref(&self) -> &HoleInfo {
+        &self.info
+    }
+}
+
+impl Hole {
+    pub fn document(&self) -> &Document {
+        &self.document
+    }
+
+    /// Line and column, both from 1.
+    pub fn position(&self) -> (usize, usize) {
+        position_of(&self.document.text, self.span.start)
+    }
+
+    pub fn goal(&self) -> String {
+        self.goals.join("\n\n")
+    }
+
+    pub(crate) fn site(&self) -> Site<'_> {
+        Site { text: &self.document.text, hole: &self.info, rules: &self.document.rules }
+    }
+
+    /// Runs `candidate` on each goal at `path`. This is a filter; [`Hole::judge`] has the last word.
+    pub async fn attempt(
+        &self,
+        path: &GoalPath,
+        candidate: &str,
+        limits: Limits,
+    ) -> Result<Attempt> {
+        self.document.checker.attempt(self.site(), path, candidate, limits).await
+    }
+
+    /// Describes each goal at `path`; with `explain`, also the definitions that it mentions.
+    pub async fn facts(&self, path: &GoalPath, explain: bool) -> Result<Vec<Facts>> {
+        self.document.checker.facts(self.site(), path, explain).await
+    }
+
+    /// Returns once `exact?` is quick. The work goes on if the caller stops waiting.
+    pub async fn warm_library_search(&self) -> Result<()> {
+        self.document.checker.warm_library_search(self.site()).await
+    }
+}

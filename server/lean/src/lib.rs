@@ -1,0 +1,46 @@
+//! Everything that talks to Lean: projects, checker processes, holes, splicing and the gate.
+
+mod checker;
+mod document;
+mod error;
+mod gate;
+pub mod layout;
+pub mod outline;
+mod plain;
+pub mod platform;
+mod pool;
+mod program;
+mod project;
+mod rules;
+pub mod scan;
+mod setup;
+mod source;
+pub mod text;
+mod toolchain;
+mod warm;
+
+pub use checker::{
+    Attempt, AxiomReport, BrokenSteps, Definition, Facts, GoalLeft, GoalPath, HoleInfo, Lemma,
+    Limits, Local, Note, Ran, Severity, Suggestion,
+};
+pub use document::{Document, Hole};
+pub use error::{Error, Result};
+pub use gate::{Audited, Candidate, Draft, Judgement, VerifiedProof};
+pub use pool::{Pool, PoolOptions, Tier, cores};
+pub use program::{Built, Program};
+pub use project::{Project, SearchPaths, is_dependency, lean_files};
+pub use rules::Rules;
+pub use setup::module_path;
+pub use source::{Source, check_writable, read_text_file};
+pub use text::{Edit, Span, Text};
+pub use toolchain::{Toolchain, cache_folder};
+
+/// The same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

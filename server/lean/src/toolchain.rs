@@ -1,0 +1,100 @@
+//! Finds the Lean that a project uses.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::text::digest;
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Toolchain {
+    /// The folder that holds `bin` and `lib/lean`.
+    pub prefix: PathBuf,
+    /// Changes whenever the installation does; names its entries in the cache.
+    pub identity: String,
+}
+
+impl Toolchain {
+    /// The Lean on PATH, else elan's, as it resolves when run in `folder`.
+    pub fn find(folder: &Path) -> Result<Toolchain> {
+        let elan = env::var_os("ELAN_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(dirs::home_dir()?.join(".elan")));
+        let lean = env::split_paths(&env::var_os("PATH").unwrap_or_default())
+            // A relative entry would let the folder that we run in choose the program.
+            .filter(|folder| folder.is_absolute())
+            .chain(elan.map(|home| home.join("bin")))
+            .map(|folder| folder.join(executable("lean")))
+            .find(|lean| lean.is_file())
+            .ok_or(Error::NoLean)?;
+        // A real installation shows its prefix. Only a proxy, such as elan's, must be asked.
+        let real = lean.canonicalize().map_err(Error::at(&lean))?;
+        if let Some(toolchain) = real.ancestors().nth(2).and_then(Toolchain::at) {
+            return Ok(toolchain);
+        }
+        let broken = |reason: String| Error::BrokenToolchain(lean.clone(), reason);
+        let output = Command::new(&lean).arg("--print-prefix").current_dir(folder).output();
+        let output = output.map_err(|error| broken(error.to_string()))?;
+        Toolchain::at(Path::new(String::from_utf8_lossy(&output.stdout).trim()))
+            .ok_or_else(|| broken(String::from_utf8_lossy(&output.stderr).trim().to_owned()))
+    }
+
+    fn at(prefix: &Path) -> Option<Toolchain> {
+        let library = prefix.join("lib/lean/Init.olean").metadata().ok()?;
+        let version = std::fs::read_to_string(prefix.join("include/lean/version.h")).ok()?;
+        let identity = digest(&format!("{prefix:?}{version}{:?}", library.modified().ok()));
+        Some(Toolchain { prefix: prefix.to_owned(), identity })
+    }
+
+    /// The compiled modules of Lean's own library.
+    pub fn library(&self) -> PathBuf {
+        self.prefix.join("lib/lean")
+    }
+
+    /// The source of Lean's own library.
+    pub fn sources(&self) -> PathBuf {
+        self.prefix.join("src/lean")
+    }
+
+    pub fn tool_path(&self, name: &str) -> PathBuf {
+        self.prefix.join("bin").join(executable(name))
+    }
+
+    /// One of the toolchain's programs, in the user's environment less anything like a key.
+    pub fn tool(&self, name: &str) -> Command {
+        let mut command = Command::new(self.tool_path(name));
+        for (name, _) in env::vars_os() {
+            let upper = name.to_string_lossy().to_uppercase();
+            if ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| upper.contains(word)) {
+                command.env_remove(name);
+            }
+        }
+        let path = env::var_os("PATH").unwrap_or_default();
+        let folders = [self.prefix.join("bin")].into_iter().chain(env::split_paths(&path));
+        command.env("PATH", join_paths(folders));
+        command
+    }
+
+    /// `program` with nothing in its environment but what Lean needs.
+    pub fn bare(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().env("PATH", self.prefix.join("bin")).env("LEAN_SYSROOT", &self.prefix);
+        command.envs(env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
+        command
+    }
+}
+
+pub(crate) fn executable(name: &str) -> String {
+    format!("{name}{}", env::consts::EXE_SUFFIX)
+}
+
+pub(crate) fn join_paths(folders: impl IntoIterator<Item = PathBuf>) -> OsString {
+    env::join_paths(folders).unwrap_or_default()
+}
+
+/// Where everything that can be rebuilt is kept.
+pub fn cache_folder() -> PathBuf {
+    dirs::cache_dir().unwrap_or_else(env::temp_dir).join("amends")
+}
