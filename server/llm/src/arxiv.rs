@@ -56,12 +56,7 @@ impl Arxiv {
     /// `url` replaces the address of arXiv's query endpoint.
     pub fn new(url: Option<&str>) -> Result<Self, Error> {
         let url = net::parse_url(url.unwrap_or(URL))?;
-        Ok(Self {
-            client: net::client(&url)?,
-            url,
-            interval: INTERVAL,
-            cache: Arc::default(),
-        })
+        Ok(Self { client: net::client(&url)?, url, interval: INTERVAL, cache: Arc::default() })
     }
 
     /// Changes the pause between requests, for a server other than arXiv's.
@@ -88,13 +83,10 @@ impl Arxiv {
         if let Some(papers) = self.cache().get(&url) {
             return Ok(papers.clone());
         }
-        let papers = self
-            .fetch_politely(&url, &mut last_use)
-            .await
-            .map_err(|error| Error {
-                message: format!("The search on arXiv failed: {}", one_line(&error.message)),
-                ..error
-            })?;
+        let papers = self.fetch_politely(&url, &mut last_use).await.map_err(|error| Error {
+            message: format!("The search on arXiv failed: {}", one_line(&error.message)),
+            ..error
+        })?;
         let mut cache = self.cache();
         if cache.len() >= MAX_CACHED {
             cache.clear();
@@ -127,11 +119,7 @@ impl Arxiv {
             *last_use = Some(Instant::now());
             let outcome = net::within(TIMEOUT, self.fetch(url)).await.flatten();
             *last_use = Some(Instant::now());
-            match outcome
-                .as_ref()
-                .err()
-                .and_then(|error| retries.wait_after(error))
-            {
+            match outcome.as_ref().err().and_then(|error| retries.wait_after(error)) {
                 Some(wait) => sleep(wait).await,
                 None => return outcome,
             }
@@ -165,11 +153,8 @@ fn search_query(query: &str) -> String {
         "a", "an", "and", "are", "by", "for", "in", "is", "not", "of", "on", "or", "that", "the",
         "to", "with",
     ];
-    let names_field = |word: &str| {
-        FIELDS
-            .iter()
-            .any(|field| word.trim_start_matches('(').starts_with(field))
-    };
+    let names_field =
+        |word: &str| FIELDS.iter().any(|field| word.trim_start_matches('(').starts_with(field));
     if query.split_whitespace().any(names_field) {
         return query.trim().to_owned();
     }
@@ -193,10 +178,7 @@ fn paper(entry: roxmltree::Node) -> Result<Paper, Error> {
     let url = field(entry, "id");
     let summary = field(entry, "summary");
     if url.contains("/api/errors") {
-        return Err(Error::new(
-            ErrorKind::BadRequest,
-            format!("{summary}. Reword the query."),
-        ));
+        return Err(Error::new(ErrorKind::BadRequest, format!("{summary}. Reword the query.")));
     }
     let authors = entry.children().filter(|node| node.has_tag_name("author"));
     Ok(Paper {

@@ -12,12 +12,7 @@ pub(crate) fn classify(provider: &Provider, status: Option<u16>, body: &Value) -
     let code_as_status = error["code"].as_u64().filter(|n| (400..600).contains(n));
     let status = status.or(code_as_status.map(|code| code as u16));
 
-    let codes = [
-        "/details/error_code",
-        "/metadata/limit_source",
-        "/code",
-        "/type",
-    ];
+    let codes = ["/details/error_code", "/metadata/limit_source", "/code", "/type"];
     let by_code = codes.iter().find_map(|path| {
         let code = plain(error.pointer(path)?);
         let own = provider.error_codes.get(&code).copied();
@@ -27,9 +22,7 @@ pub(crate) fn classify(provider: &Provider, status: Option<u16>, body: &Value) -
         (Some(ErrorKind::BadRequest) | None, Some(status)) => {
             let by_status = kind_of_status(status);
             let is_plain = matches!(status, 401 | 402 | 429);
-            kind_of_words(&words)
-                .filter(|_| !is_plain)
-                .unwrap_or(by_status)
+            kind_of_words(&words).filter(|_| !is_plain).unwrap_or(by_status)
         }
         (Some(ErrorKind::BadRequest), None) => {
             kind_of_words(&words).unwrap_or(ErrorKind::BadRequest)
@@ -61,9 +54,7 @@ fn describe(error: &Value) -> String {
 }
 
 fn plain(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned)
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn kind_of_code(code: &str) -> Option<ErrorKind> {
@@ -115,10 +106,7 @@ const PHRASES: &[(&str, ErrorKind)] = &[
     ("--enable-auto-tool-choice", ErrorKind::ToolsUnsupported), // vLLM
     ("requires --jinja", ErrorKind::ToolsUnsupported),  // llama.cpp
     ("support tool use", ErrorKind::ToolsUnsupported),  // OpenRouter
-    (
-        "function calling is not enabled",
-        ErrorKind::ToolsUnsupported,
-    ), // Mistral
+    ("function calling is not enabled", ErrorKind::ToolsUnsupported), // Mistral
     ("credit balance is too low", ErrorKind::Quota),    // Anthropic
     ("usage limit", ErrorKind::Quota),                  // Anthropic, Codex
     ("quota exceeded", ErrorKind::Quota),               // Codex
@@ -151,19 +139,9 @@ mod tests {
         let in_flight =
             json!({"code": 402, "metadata": {"limit_source": "openrouter_in_flight_budget"}});
         check("openrouter", Some(402), in_flight, ErrorKind::RateLimited);
-        check(
-            "zai",
-            Some(429),
-            json!({"code": "1305"}),
-            ErrorKind::Transient,
-        );
+        check("zai", Some(429), json!({"code": "1305"}), ErrorKind::Transient);
         check("zai", Some(429), json!({"code": "1308"}), ErrorKind::Quota);
-        check(
-            "local",
-            Some(429),
-            json!({"code": "1308"}),
-            ErrorKind::RateLimited,
-        );
+        check("local", Some(429), json!({"code": "1308"}), ErrorKind::RateLimited);
     }
 
     #[test]
@@ -176,11 +154,6 @@ mod tests {
     fn an_error_in_a_stream_is_transient_unless_it_says_more() {
         check("local", None, json!("oops"), ErrorKind::Transient);
         check("openrouter", None, json!({"code": 402}), ErrorKind::Quota);
-        check(
-            "openai",
-            None,
-            json!({"code": "bio_policy"}),
-            ErrorKind::BadRequest,
-        );
+        check("openai", None, json!({"code": "bio_policy"}), ErrorKind::BadRequest);
     }
 }

@@ -69,11 +69,7 @@ pub fn connect_with(
         let url = net::parse_url(url)?;
         Box::new(HttpBackend::new(provider, &entry, url, key)?)
     };
-    Ok(Arc::new(Driver {
-        info,
-        options,
-        backend,
-    }))
+    Ok(Arc::new(Driver { info, options, backend }))
 }
 
 /// A provider's usual key goes only to its usual address, unless the entry says otherwise.
@@ -114,14 +110,9 @@ fn describe(name: &str, entry: &ModelEntry) -> Result<(&'static Provider, ModelI
         return Err(wrong("sizes and the timeout must be above zero"));
     }
     // A key pasted in place of its variable's name would otherwise be shown in messages.
-    let is_name = |text: &String| {
-        text.chars()
-            .all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'))
-    };
+    let is_name = |text: &String| text.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
     if !entry.key_variable.iter().all(is_name) {
-        return Err(wrong(
-            "`key_variable` must be a name in capitals, not the key",
-        ));
+        return Err(wrong("`key_variable` must be a name in capitals, not the key"));
     }
     let is_program = provider.program.is_some();
     if entry.program.is_some() && !is_program {
@@ -155,15 +146,9 @@ mod tests {
     fn the_usual_key_goes_only_to_the_usual_address() {
         let provider = &PROVIDERS["mistral"];
         let usual = ModelEntry::default();
-        let moved = ModelEntry {
-            url: Some("http://127.0.0.1/v1".into()),
-            ..ModelEntry::default()
-        };
+        let moved = ModelEntry { url: Some("http://127.0.0.1/v1".into()), ..ModelEntry::default() };
         let flag = moved.url.as_deref();
-        assert_eq!(
-            key_variable(provider, &usual, None),
-            Some("MISTRAL_API_KEY")
-        );
+        assert_eq!(key_variable(provider, &usual, None), Some("MISTRAL_API_KEY"));
         assert_eq!(key_variable(provider, &usual, flag), None);
         assert_eq!(key_variable(provider, &moved, None), None);
     }

@@ -52,11 +52,7 @@ impl Model for Driver {
             let mut spent = Spend::default();
             match self.whole_turn(request, on_delta, &mut spent).await {
                 Ok(reply) => Ok(Reply { spent, ..reply }),
-                Err(error) => Err(Error {
-                    message: self.explain(&error),
-                    spent,
-                    ..error
-                }),
+                Err(error) => Err(Error { message: self.explain(&error), spent, ..error }),
             }
         })
     }
@@ -75,10 +71,7 @@ impl Driver {
             if !matches!(&reply.stop, Stop::Other(reason) if reason == "pause_turn") {
                 break;
             }
-            let left = self
-                .info
-                .output_cap(request)
-                .saturating_sub(spent.output_tokens);
+            let left = self.info.output_cap(request).saturating_sub(spent.output_tokens);
             if left == 0 {
                 reply.stop = Stop::MaxTokens;
                 reply.opaque = None;
@@ -93,10 +86,7 @@ impl Driver {
     }
 
     fn check(&self, request: &Request) -> Result<(), Error> {
-        if matches!(
-            request.messages.last(),
-            None | Some(Message::Assistant { .. })
-        ) {
+        if matches!(request.messages.last(), None | Some(Message::Assistant { .. })) {
             let message = "a request must end with a user message or tool results";
             return Err(Error::new(ErrorKind::BadRequest, message));
         }
@@ -119,11 +109,7 @@ impl Driver {
         spent: &mut Spend,
     ) -> Result<Reply, Error> {
         let Self { info, options, .. } = self;
-        let call = Call {
-            info,
-            options,
-            request,
-        };
+        let call = Call { info, options, request };
         let mut retries = Retries::new(options);
         loop {
             let mut progress = Progress::new(on_delta);
@@ -137,11 +123,7 @@ impl Driver {
             let Some(wait) = retries.wait_after(&error) else {
                 return Err(error);
             };
-            on_delta(Delta::Retry {
-                wait,
-                reason: one_line(&error.message),
-                spent: *spent,
-            });
+            on_delta(Delta::Retry { wait, reason: one_line(&error.message), spent: *spent });
             tokio::time::sleep(wait).await;
         }
     }
@@ -202,11 +184,7 @@ impl<'a> Retries<'a> {
             .with_max_times(options.retries)
             .with_jitter()
             .build();
-        Self {
-            options,
-            waits,
-            silences: 0,
-        }
+        Self { options, waits, silences: 0 }
     }
 
     pub fn wait_after(&mut self, error: &Error) -> Option<Duration> {

@@ -42,9 +42,7 @@ pub(crate) fn client(url: &Url) -> Result<Client, Error> {
     }
     builder.build().map_err(|error| {
         let cause = root_cause(&error);
-        Error::setup(format!(
-            "Cannot set up HTTPS: {cause}. Check the system's certificates."
-        ))
+        Error::setup(format!("Cannot set up HTTPS: {cause}. Check the system's certificates."))
     })
 }
 
@@ -66,10 +64,7 @@ pub(crate) fn transport_error(error: reqwest::Error) -> Error {
     match error.url().filter(|_| error.is_connect()) {
         Some(url) => {
             let origin = url.origin().ascii_serialization();
-            Error::new(
-                ErrorKind::Unreachable,
-                format!("cannot reach {origin}: {cause}"),
-            )
+            Error::new(ErrorKind::Unreachable, format!("cannot reach {origin}: {cause}"))
         }
         None => Error::transient(format!("the connection broke: {cause}")),
     }
@@ -92,12 +87,7 @@ pub(crate) struct Body {
 
 impl Body {
     pub fn new(response: Response, idle_timeout: Duration, max_bytes: usize) -> Self {
-        Self {
-            response,
-            idle_timeout,
-            max_bytes,
-            seen: 0,
-        }
+        Self { response, idle_timeout, max_bytes, seen: 0 }
     }
 
     pub async fn chunk(&mut self) -> Result<Option<Vec<u8>>, Error> {
@@ -149,18 +139,9 @@ mod tests {
 
     #[test]
     fn reads_each_form_of_retry_after() {
-        assert_eq!(
-            wait("retry-after", "1.5"),
-            Some(Duration::from_millis(1500))
-        );
-        assert_eq!(
-            wait("retry-after-ms", "250"),
-            Some(Duration::from_millis(250))
-        );
-        assert_eq!(
-            wait("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT"),
-            Some(Duration::ZERO)
-        );
+        assert_eq!(wait("retry-after", "1.5"), Some(Duration::from_millis(1500)));
+        assert_eq!(wait("retry-after-ms", "250"), Some(Duration::from_millis(250)));
+        assert_eq!(wait("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT"), Some(Duration::ZERO));
         for nonsense in ["-1", "NaN", "1e300", "soon"] {
             assert_eq!(wait("retry-after", nonsense), None);
         }

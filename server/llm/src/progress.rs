@@ -75,9 +75,8 @@ impl<'a> Progress<'a> {
             return Spend::default();
         }
         let reported = self.usage;
-        let input_tokens = reported
-            .input_tokens
-            .unwrap_or_else(|| request.estimated_input_tokens());
+        let input_tokens =
+            reported.input_tokens.unwrap_or_else(|| request.estimated_input_tokens());
         let mut output_tokens = reported.output_tokens.unwrap_or(0);
         if !self.usage_is_final {
             let guess = estimate_tokens(self.output_bytes).min(info.output_cap(request));
@@ -124,10 +123,8 @@ impl<'a> Progress<'a> {
             stop: ending.stop,
             usage: self.usage,
             spent: Spend::default(),
-            opaque: (!ending.parts.is_empty()).then(|| Opaque {
-                author: author(info),
-                parts: ending.parts,
-            }),
+            opaque: (!ending.parts.is_empty())
+                .then(|| Opaque { author: author(info), parts: ending.parts }),
         }
     }
 }

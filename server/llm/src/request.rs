@@ -33,11 +33,7 @@ pub struct Request {
 impl Request {
     /// A conversation of one user message.
     pub fn new(system: impl Into<String>, prompt: impl Into<String>) -> Self {
-        Self {
-            system: system.into(),
-            messages: vec![Message::user(prompt)],
-            ..Self::default()
-        }
+        Self { system: system.into(), messages: vec![Message::user(prompt)], ..Self::default() }
     }
 
     /// A cautious guess at the size of the prompt.
@@ -76,11 +72,7 @@ impl Message {
 
     /// An assistant turn written by the caller, such as a worked example.
     pub fn assistant(text: impl Into<String>) -> Self {
-        Self::Assistant {
-            text: text.into(),
-            tool_calls: Vec::new(),
-            opaque: None,
-        }
+        Self::Assistant { text: text.into(), tool_calls: Vec::new(), opaque: None }
     }
 
     pub fn tool_results(results: Vec<ToolResult>) -> Self {

@@ -26,11 +26,7 @@ impl AddAssign for Usage {
             (&mut self.cache_write_tokens, other.cache_write_tokens),
             (&mut self.reasoning_tokens, other.reasoning_tokens),
         ] {
-            *total = total
-                .iter()
-                .copied()
-                .chain(part)
-                .reduce(u64::saturating_add);
+            *total = total.iter().copied().chain(part).reduce(u64::saturating_add);
         }
     }
 }
@@ -81,9 +77,7 @@ impl Prices {
     pub fn cost(&self, usage: &Usage) -> Option<f64> {
         let read = usage.cache_read_tokens.unwrap_or(0);
         let written = usage.cache_write_tokens.unwrap_or(0);
-        let fresh = usage
-            .input_tokens?
-            .saturating_sub(read.saturating_add(written));
+        let fresh = usage.input_tokens?.saturating_sub(read.saturating_add(written));
         let total = fresh as f64 * self.input
             + read as f64 * self.cache_read.unwrap_or(self.input)
             + written as f64 * self.cache_write.unwrap_or(self.input)

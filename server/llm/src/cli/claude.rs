@@ -81,14 +81,8 @@ async fn check_version(backend: &CliBackend, options: &Options) -> Result<(), Er
     let key = backend.key.as_ref();
     let mut process = Process::start(command, Folder::new()?, String::new(), options, key)?;
     while let Some(line) = process.line().await? {
-        let version = line
-            .split([' ', '-', '\r', '\n'])
-            .next()
-            .unwrap_or_default();
-        let numbers: Vec<u32> = version
-            .split('.')
-            .map_while(|part| part.parse().ok())
-            .collect();
+        let version = line.split([' ', '-', '\r', '\n']).next().unwrap_or_default();
+        let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
         match <[u32; 3]>::try_from(numbers) {
             Ok(numbers) if numbers >= OLDEST_VERSION => return Ok(()),
             Ok(_) => {
@@ -110,31 +104,15 @@ fn command(backend: &CliBackend, call: Call, folder: &Folder) -> Result<Command,
     if let Some(mcp) = mcp_server(call) {
         let program = mcp.command.to_string_lossy();
         servers[SERVER] = json!({"command": program, "args": mcp.args, "env": mcp.env});
-        allowed.extend(
-            mcp.tools
-                .iter()
-                .map(|tool| format!("mcp__{SERVER}__{tool}")),
-        );
+        allowed.extend(mcp.tools.iter().map(|tool| format!("mcp__{SERVER}__{tool}")));
     }
 
     let mut command = backend.command();
     command
-        .args([
-            "-p",
-            "--input-format=stream-json",
-            "--output-format=stream-json",
-        ])
-        .args([
-            "--verbose",
-            "--include-partial-messages",
-            "--no-session-persistence",
-        ])
+        .args(["-p", "--input-format=stream-json", "--output-format=stream-json"])
+        .args(["--verbose", "--include-partial-messages", "--no-session-persistence"])
         // Settings files can run hooks, and `dontAsk` denies whatever is not allowed below.
-        .args([
-            "--setting-sources=",
-            "--strict-mcp-config",
-            "--permission-mode=dontAsk",
-        ])
+        .args(["--setting-sources=", "--strict-mcp-config", "--permission-mode=dontAsk"])
         .arg(format!("--tools={built_in}"))
         .arg(format!("--model={}", call.info.id))
         .arg(format!("--max-turns={MAX_TURNS}"))
@@ -144,15 +122,8 @@ fn command(backend: &CliBackend, call: Call, folder: &Folder) -> Result<Command,
         .arg(folder.write("mcp.json", &json!({"mcpServers": servers}).to_string())?)
         .args((!allowed.is_empty()).then(|| format!("--allowedTools={}", allowed.join(","))))
         .args(request.effort.map(|effort| format!("--effort={effort}")))
-        .args(
-            request
-                .max_cost
-                .map(|cost| format!("--max-budget-usd={cost}")),
-        )
-        .env(
-            "CLAUDE_CODE_MAX_OUTPUT_TOKENS",
-            call.info.output_cap(request).to_string(),
-        )
+        .args(request.max_cost.map(|cost| format!("--max-budget-usd={cost}")))
+        .env("CLAUDE_CODE_MAX_OUTPUT_TOKENS", call.info.output_cap(request).to_string())
         // With this set, the program takes itself to be nested in another copy.
         .env_remove("CLAUDECODE");
     Ok(command)
@@ -226,9 +197,7 @@ impl Transcript {
             // A failed API call still has the subtype `success`.
             "success" if result["is_error"] != true => {
                 if !self.began {
-                    return Err(Error::setup(
-                        "the program did not list its tools. Update it.",
-                    ));
+                    return Err(Error::setup("the program did not list its tools. Update it."));
                 }
                 progress.accepted = true;
                 match result["result"].as_str() {
@@ -236,27 +205,18 @@ impl Transcript {
                     Some(answer) => progress.text = answer.to_owned(),
                     None => {}
                 }
-                Ok(ending(
-                    result["stop_reason"]
-                        .as_str()
-                        .map_or(Stop::Done, Stop::named),
-                ))
+                Ok(ending(result["stop_reason"].as_str().map_or(Stop::Done, Stop::named)))
             }
             _ => Err(self.failure(result, provider)),
         }
     }
 
     fn failure(self, result: &Value, provider: &Provider) -> Error {
-        let status = result["api_error_status"]
-            .as_u64()
-            .and_then(|n| u16::try_from(n).ok());
+        let status = result["api_error_status"].as_u64().and_then(|n| u16::try_from(n).ok());
         let words = [&result["result"], &result["errors"][0], &result["subtype"]];
         let words = words.into_iter().find(|words| words.is_string());
-        let mut error = classify(
-            provider,
-            status,
-            &json!({"code": self.error_code, "message": words}),
-        );
+        let mut error =
+            classify(provider, status, &json!({"code": self.error_code, "message": words}));
         if let Some(reset) = self.allowance_spent {
             error.kind = ErrorKind::Quota;
             error.retry_after = reset;
@@ -266,10 +226,7 @@ impl Transcript {
 }
 
 fn ending(stop: Stop) -> Ending {
-    Ending {
-        stop,
-        ..Ending::default()
-    }
+    Ending { stop, ..Ending::default() }
 }
 
 /// Managed settings can override flags, so the program's own account of its powers is checked.

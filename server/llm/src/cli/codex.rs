@@ -62,12 +62,7 @@ pub(super) async fn run(
 fn command(backend: &CliBackend, call: Call, folder: &Folder) -> Command {
     let mut command = backend.command();
     command
-        .args([
-            "exec",
-            "--json",
-            "--sandbox=read-only",
-            "--skip-git-repo-check",
-        ])
+        .args(["exec", "--json", "--sandbox=read-only", "--skip-git-repo-check"])
         // The user's own configuration could add MCP servers and hooks.
         .args(["--ephemeral", "--ignore-user-config"])
         .arg(format!("--model={}", call.info.id))
@@ -78,11 +73,7 @@ fn command(backend: &CliBackend, call: Call, folder: &Folder) -> Command {
     for feature in ["shell_tool", "unified_exec", "apps"] {
         set(&mut command, &format!("features.{feature}"), false);
     }
-    let search = if call.request.web_search {
-        "live"
-    } else {
-        "disabled"
-    };
+    let search = if call.request.web_search { "live" } else { "disabled" };
     set(&mut command, "web_search", search);
     if let Some(effort) = call.request.effort {
         set(&mut command, "model_reasoning_effort", effort.to_string());
@@ -108,9 +99,7 @@ fn command(backend: &CliBackend, call: Call, folder: &Folder) -> Command {
 }
 
 fn set(command: &mut Command, name: &str, value: impl Into<toml::Value>) {
-    command
-        .arg("--config")
-        .arg(format!("{name}={}", value.into()));
+    command.arg("--config").arg(format!("{name}={}", value.into()));
 }
 
 fn start_item(item: &Value, progress: &mut Progress) -> Result<(), Error> {
@@ -167,12 +156,8 @@ fn check_item(item: &Value) -> Result<(), Error> {
 /// Codex reports only a sentence, which quotes the HTTP status when there was one.
 fn failure(provider: &Provider, message: &str) -> Error {
     let after_status = message.split("status").skip(1);
-    let mut statuses = after_status.filter_map(|rest| {
-        rest.trim_start_matches([':', '"', ' '])
-            .get(..3)?
-            .parse()
-            .ok()
-    });
+    let mut statuses = after_status
+        .filter_map(|rest| rest.trim_start_matches([':', '"', ' ']).get(..3)?.parse().ok());
     classify(provider, statuses.next(), &json!(message))
 }
 

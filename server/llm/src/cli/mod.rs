@@ -65,9 +65,7 @@ impl CliBackend {
     }
 
     fn hides(&self, variable: &str) -> bool {
-        let others = PROVIDERS
-            .values()
-            .filter(|other| other.wire != self.provider.wire);
+        let others = PROVIDERS.values().filter(|other| other.wire != self.provider.wire);
         let mut prefixes = others.flat_map(|other| &other.variable_prefixes);
         variable.ends_with("_API_KEY")
             || self.key_variables.iter().any(|known| known == variable)
@@ -89,18 +87,12 @@ impl Backend for CliBackend {
 
     fn login_remedy(&self) -> String {
         let variable = self.provider.key_variable.as_deref().unwrap_or_default();
-        format!(
-            "Run `{}` and log in, or check {variable}.",
-            self.program.display()
-        )
+        format!("Run `{}` and log in, or check {variable}.", self.program.display())
     }
 }
 
 fn mcp_server<'a>(call: Call<'a>) -> Option<&'a McpServer> {
-    call.request
-        .mcp
-        .as_ref()
-        .filter(|_| call.info.tools == Tools::Mcp)
+    call.request.mcp.as_ref().filter(|_| call.info.tools == Tools::Mcp)
 }
 
 /// These programs take one prompt, so a longer conversation is written out as a transcript.
@@ -114,9 +106,7 @@ fn prompt(messages: &[Message]) -> String {
     for message in messages {
         match message {
             Message::User { text } => add("user", text),
-            Message::Assistant {
-                text, tool_calls, ..
-            } => {
+            Message::Assistant { text, tool_calls, .. } => {
                 add("assistant", text);
                 for call in tool_calls {
                     add("tool_call", &format!("{} {}", call.name, call.arguments));

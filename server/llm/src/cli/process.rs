@@ -34,11 +34,7 @@ impl Folder {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        builder
-            .prefix("amends-")
-            .tempdir()
-            .map(Self)
-            .map_err(cannot_write)
+        builder.prefix("amends-").tempdir().map(Self).map_err(cannot_write)
     }
 
     pub fn path(&self) -> &Path {
@@ -53,9 +49,7 @@ impl Folder {
 }
 
 fn cannot_write(error: io::Error) -> Error {
-    Error::setup(format!(
-        "cannot write a temporary file: {error}. Check TMPDIR."
-    ))
+    Error::setup(format!("cannot write a temporary file: {error}. Check TMPDIR."))
 }
 
 pub(super) struct Process<'a> {
@@ -112,11 +106,7 @@ impl<'a> Process<'a> {
     pub async fn line(&mut self) -> Result<Option<String>, Error> {
         let mut line = Vec::new();
         let mut limited = (&mut self.stdout).take((self.bytes_left as u64).saturating_add(1));
-        let read = within(
-            self.options.idle_timeout,
-            limited.read_until(b'\n', &mut line),
-        )
-        .await?;
+        let read = within(self.options.idle_timeout, limited.read_until(b'\n', &mut line)).await?;
         let size =
             read.map_err(|error| Error::transient(format!("cannot read the reply: {error}")))?;
         let left = self.bytes_left.checked_sub(size);
@@ -144,20 +134,12 @@ impl<'a> Process<'a> {
             Ok(Ok(status)) => status.to_string(),
             _ => "output closed".to_owned(),
         };
-        let stderr = timeout(GRACE, &mut self.stderr)
-            .await
-            .ok()
-            .and_then(Result::ok);
-        let stderr = redact(
-            self.key,
-            &String::from_utf8_lossy(&stderr.unwrap_or_default()),
-        );
+        let stderr = timeout(GRACE, &mut self.stderr).await.ok().and_then(Result::ok);
+        let stderr = redact(self.key, &String::from_utf8_lossy(&stderr.unwrap_or_default()));
         let words = stderr.trim();
         if began {
             let last = words.lines().last().unwrap_or_default();
-            Error::transient(format!(
-                "the program stopped before its answer ({status}) {last}"
-            ))
+            Error::transient(format!("the program stopped before its answer ({status}) {last}"))
         } else {
             Error::setup(format!(
                 "the program did not start ({status}). Update it, and check that it runs. {words}"
@@ -181,11 +163,7 @@ async fn tail(mut stderr: ChildStderr) -> Vec<u8> {
 #[cfg(unix)]
 fn guard(command: &mut Command, folder: &Folder) -> io::Result<Option<Child>> {
     let guard = Command::new("/bin/sh")
-        .args([
-            "-c",
-            r#"read -r _; command -p rm -rf -- "$1"; kill -s KILL 0"#,
-            "amends-guard",
-        ])
+        .args(["-c", r#"read -r _; command -p rm -rf -- "$1"; kill -s KILL 0"#, "amends-guard"])
         .arg(folder.path())
         .env_clear()
         .process_group(0)

@@ -14,20 +14,12 @@ use crate::{
 
 pub(super) const VERSION: &str = "2026-10-21";
 
-pub(super) const FORMAT: Format = Format {
-    path: "/messages",
-    body,
-    tool,
-    decoder: |_| Box::<Events>::default(),
-};
+pub(super) const FORMAT: Format =
+    Format { path: "/messages", body, tool, decoder: |_| Box::<Events>::default() };
 
 fn body(call: Call, _: &Provider) -> Value {
     let request = call.request;
-    let messages: Vec<_> = request
-        .messages
-        .iter()
-        .map(|m| message(m, call.info))
-        .collect();
+    let messages: Vec<_> = request.messages.iter().map(|m| message(m, call.info)).collect();
     let mut body = json!({"max_tokens": call.info.output_cap(request), "messages": messages});
     if !request.system.trim().is_empty() {
         // The top-level marker caches one conversation. This one lets fresh ones share a prefix.
@@ -44,16 +36,9 @@ fn tool(tool: &ToolSpec) -> Value {
 fn message(message: &Message, info: &ModelInfo) -> Value {
     let (role, content): (_, Vec<_>) = match message {
         Message::User { text } => ("user", vec![text_block(text)]),
-        Message::Assistant {
-            text,
-            tool_calls,
-            opaque,
-        } => {
+        Message::Assistant { text, tool_calls, opaque } => {
             let own = own_parts(opaque, info).map(<[_]>::to_vec);
-            (
-                "assistant",
-                own.unwrap_or_else(|| rebuilt_turn(text, tool_calls)),
-            )
+            ("assistant", own.unwrap_or_else(|| rebuilt_turn(text, tool_calls)))
         }
         Message::ToolResults { results } => {
             let blocks = results.iter().map(|result| {
@@ -86,11 +71,7 @@ fn rebuilt_turn(text: &str, calls: &[ToolCall]) -> Vec<Value> {
 pub(crate) fn usage(counts: &Value) -> Usage {
     let read = counts["cache_read_input_tokens"].as_u64();
     let written = counts["cache_creation_input_tokens"].as_u64();
-    let total = |fresh| {
-        read.into_iter()
-            .chain(written)
-            .fold(fresh, u64::saturating_add)
-    };
+    let total = |fresh| read.into_iter().chain(written).fold(fresh, u64::saturating_add);
     Usage {
         input_tokens: counts["input_tokens"].as_u64().map(total),
         output_tokens: counts["output_tokens"].as_u64(),
@@ -201,31 +182,17 @@ impl Decoder for Events {
     }
 
     fn finish(self: Box<Self>, _: bool, _: &mut Progress) -> Result<Ending, Error> {
-        let reason = self
-            .stop_reason
-            .filter(|_| self.ended)
-            .ok_or_else(Error::unfinished)?;
+        let reason = self.stop_reason.filter(|_| self.ended).ok_or_else(Error::unfinished)?;
         if reason == "schema_enforcement_failed" {
             return Err(Error::transient("the reply did not keep to its schema"));
         }
-        let mut ending = Ending {
-            stop: Stop::named(&reason),
-            ..Ending::default()
-        };
-        for Block {
-            mut content,
-            arguments,
-        } in self.blocks.into_values()
-        {
+        let mut ending = Ending { stop: Stop::named(&reason), ..Ending::default() };
+        for Block { mut content, arguments } in self.blocks.into_values() {
             if let Some(input) = content.get("input") {
                 let call = ToolCall {
                     id: text(&content["id"]).to_owned(),
                     name: text(&content["name"]).to_owned(),
-                    arguments: if arguments.is_empty() {
-                        input.to_string()
-                    } else {
-                        arguments
-                    },
+                    arguments: if arguments.is_empty() { input.to_string() } else { arguments },
                 };
                 content["input"] = call.object();
                 if content["type"] == "tool_use" {

@@ -21,11 +21,7 @@ fn body(call: Call, provider: &Provider) -> Value {
     for message in &request.messages {
         match message {
             Message::User { text } => messages.push(json!({"role": "user", "content": text})),
-            Message::Assistant {
-                text,
-                tool_calls,
-                opaque,
-            } => {
+            Message::Assistant { text, tool_calls, opaque } => {
                 let own = own_parts(opaque, call.info).and_then(<[_]>::first);
                 messages.push(assistant(text, tool_calls, own, provider));
             }
@@ -41,11 +37,7 @@ fn body(call: Call, provider: &Provider) -> Value {
 
 /// `own` holds the reasoning, in the fields that it arrived in.
 fn assistant(text: &str, calls: &[ToolCall], own: Option<&Value>, provider: &Provider) -> Value {
-    let content = if calls.is_empty() {
-        or_placeholder(text)
-    } else {
-        text
-    };
+    let content = if calls.is_empty() { or_placeholder(text) } else { text };
     let mut message = json!({"role": "assistant", "content": content});
     for (name, value) in own.and_then(Value::as_object).into_iter().flatten() {
         message[name] = value.clone();
@@ -62,11 +54,7 @@ fn assistant(text: &str, calls: &[ToolCall], own: Option<&Value>, provider: &Pro
 
 fn call_id(id: &str, provider: &Provider) -> String {
     let fits = id.len() == 9 && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    if provider.nine_character_ids && !fits {
-        short_hash(id, 9)
-    } else {
-        id.to_owned()
-    }
+    if provider.nine_character_ids && !fits { short_hash(id, 9) } else { id.to_owned() }
 }
 
 fn tool(tool: &ToolSpec) -> Value {

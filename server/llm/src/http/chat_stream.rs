@@ -84,9 +84,7 @@ impl Chunks {
             for part in items(&chunk["thinking"]) {
                 progress.add_reasoning(text(&part["text"]));
             }
-            let thinking = self
-                .thinking
-                .get_or_insert_with(|| json!({"type": "thinking"}));
+            let thinking = self.thinking.get_or_insert_with(|| json!({"type": "thinking"}));
             if chunk["signature"].is_string() {
                 thinking["signature"] = chunk["signature"].clone();
             }
@@ -153,9 +151,7 @@ impl Decoder for Chunks {
         match text(&choice["finish_reason"]) {
             "" => {}
             "error" | "network_error" | "abort" => {
-                return Err(Error::transient(
-                    "the provider failed while it was answering",
-                ));
+                return Err(Error::transient("the provider failed while it was answering"));
             }
             reason => self.reason = Some(reason.to_owned()),
         }
@@ -175,25 +171,16 @@ impl Decoder for Chunks {
         };
         self.tags.finish(progress);
         let fields = self.replay_fields(progress);
-        let calls = self
-            .calls
-            .into_iter()
-            .enumerate()
-            .map(|(position, (_, mut call))| {
-                if call.id.is_empty() {
-                    call.id =
-                        short_hash(&format!("{position} {} {}", call.name, call.arguments), 9);
-                }
-                call
-            });
+        let calls = self.calls.into_iter().enumerate().map(|(position, (_, mut call))| {
+            if call.id.is_empty() {
+                call.id = short_hash(&format!("{position} {} {}", call.name, call.arguments), 9);
+            }
+            call
+        });
         Ok(Ending {
             stop,
             tool_calls: calls.collect(),
-            parts: if fields == json!({}) {
-                Vec::new()
-            } else {
-                vec![fields]
-            },
+            parts: if fields == json!({}) { Vec::new() } else { vec![fields] },
         })
     }
 }

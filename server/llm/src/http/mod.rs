@@ -70,11 +70,7 @@ impl HttpBackend {
             _ => chat::FORMAT,
         };
         // A bare host, or the endpoint itself, is an easy slip with only one reading.
-        let base = match url
-            .path()
-            .trim_end_matches('/')
-            .trim_end_matches(format.path)
-        {
+        let base = match url.path().trim_end_matches('/').trim_end_matches(format.path) {
             "" => "/v1",
             base => base,
         };
@@ -133,10 +129,7 @@ impl HttpBackend {
 
     async fn exchange(&self, call: Call<'_>, progress: &mut Progress<'_>) -> Result<Ending, Error> {
         let options = call.options;
-        let request = self
-            .client
-            .post(self.url.clone())
-            .headers(self.headers.clone());
+        let request = self.client.post(self.url.clone()).headers(self.headers.clone());
         let sending = request.json(&self.body(call)).send();
         let response = net::within(options.idle_timeout, sending).await?;
         let response = response.map_err(net::transport_error)?;
@@ -276,11 +269,7 @@ fn short_hash(text: &str, digits: usize) -> String {
 
 /// Providers refuse a turn with nothing in it, which a reply cut short while thinking can be.
 fn or_placeholder(text: &str) -> &str {
-    if text.trim().is_empty() {
-        "(empty)"
-    } else {
-        text
-    }
+    if text.trim().is_empty() { "(empty)" } else { text }
 }
 
 /// Adds a streamed fragment to a string field of `object`.

@@ -15,13 +15,7 @@ pub(super) const FORMAT: Format = Format {
     path: "/responses",
     body,
     tool,
-    decoder: |provider| {
-        Box::new(Events {
-            provider,
-            output: Vec::new(),
-            stop: None,
-        })
-    },
+    decoder: |provider| Box::new(Events { provider, output: Vec::new(), stop: None }),
 };
 
 /// OpenAI refuses a lower limit.
@@ -134,11 +128,7 @@ impl Decoder for Events {
             name: text(&item["name"]).to_owned(),
             arguments: text(&item["arguments"]).to_owned(),
         });
-        Ok(Ending {
-            stop,
-            tool_calls: calls.collect(),
-            parts: self.output,
-        })
+        Ok(Ending { stop, tool_calls: calls.collect(), parts: self.output })
     }
 }
 

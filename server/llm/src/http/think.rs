@@ -48,10 +48,8 @@ impl ThinkTags {
                 self.held = rest.to_owned();
                 self.place = Place::Gap;
             } else {
-                let maybe_tag = self
-                    .held
-                    .rfind('<')
-                    .filter(|at| CLOSE.starts_with(&self.held[*at..]));
+                let maybe_tag =
+                    self.held.rfind('<').filter(|at| CLOSE.starts_with(&self.held[*at..]));
                 let sure = maybe_tag.unwrap_or(self.held.len());
                 progress.add_reasoning(self.held.drain(..sure).as_str());
             }
@@ -91,9 +89,7 @@ mod tests {
     /// Tries every way to cut `stream` in three.
     #[track_caller]
     fn check(stream: &str, reasoning: &str, answer: &str) {
-        let cuts: Vec<_> = (0..=stream.len())
-            .filter(|at| stream.is_char_boundary(*at))
-            .collect();
+        let cuts: Vec<_> = (0..=stream.len()).filter(|at| stream.is_char_boundary(*at)).collect();
         for (n, &first) in cuts.iter().enumerate() {
             for &second in &cuts[n..] {
                 let mut ignore = |_| {};
@@ -110,11 +106,7 @@ mod tests {
 
     #[test]
     fn separates_reasoning_from_the_answer() {
-        check(
-            "\n<think>a < b, ∀ </t</think>\n\nby omega",
-            "a < b, ∀ </t",
-            "by omega",
-        );
+        check("\n<think>a < b, ∀ </t</think>\n\nby omega", "a < b, ∀ </t", "by omega");
         check("opened earlier</think>\nsimp", "opened earlier", "simp");
         check("<think>cut short </thi", "cut short </thi", "");
     }
