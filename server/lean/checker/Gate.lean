@@ -5,7 +5,7 @@ import Splice
 namespace Amends
 open Lean Elab Meta
 
-private abbrev Constants := Std.HashMap Name ConstantInfo
+abbrev Constants := Std.HashMap Name ConstantInfo
 
 /--
 Erases what filling a hole may change without changing any meaning: proofs, the positions in the
@@ -48,7 +48,7 @@ private def bodiesOf (constants : Constants) : Array Expr :=
     #[info.type] ++ (info.value? (allowOpaque := true)).toArray
 
 /-- Where each `sorry` in `constants` was written; none for one that does not say. -/
-private def sorriesIn (command : Placed) (constants : Constants) : IO (Array (Option Nat)) := do
+def sorriesIn (command : Placed) (constants : Constants) : IO (Array (Option Nat)) := do
   let found ← IO.mkRef #[]
   for body in (bodiesOf constants).filter (·.hasSorry) do
     body.forEach' fun e => do

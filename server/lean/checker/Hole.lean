@@ -51,7 +51,7 @@ private partial def visits (context? : Option ContextInfo) (found : Array (Conte
   | .context inner tree => visits (inner.mergeIntoOuter? context?) found tree
   | .node info children => Id.run do
     if let (some context, .original ..) := (context?, info.stx.getHeadInfo) then
-      if isHole info.stx then
+      if isHole info.stx && info matches .ofTacticInfo _ | .ofTermInfo _ then
         if let some env := children.findSome? recordedEnvironment? then
           return found.push ({ context with env }, info)
     return children.foldl (visits (info.updateContext? context?)) found

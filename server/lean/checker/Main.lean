@@ -22,7 +22,7 @@ private def Workspace.document (workspace : Workspace) (request : Json) (name :=
   workspace.keep document
   return document
 
-private def describeHole (command : Placed) (hole : Hole) (error? : Option Note)
+private def describeHole (command : Placed) (hole : Hole) (error? : Option String)
     (cancel : IO.CancelToken) : IO Json := do
   let isProposition ← hole.goals.allM fun goal => goal.inspect cancel do isProp (← goal.id.getType)
   return json% {
@@ -33,7 +33,7 @@ private def describeHole (command : Placed) (hole : Hole) (error? : Option Note)
     isProposition: $isProposition,
     declaration: $(hole.goals[0]?.bind (·.context.parentDecl?) |>.map displayName),
     goals: $(← hole.goals.mapM (·.print cancel)),
-    error: $(← error?.mapM (·.data.toString)) }
+    error: $error? }
 
 /-- The holes that begin in a span; with `firstOnly`, just those of the first command that has any. -/
 private def holes (workspace : Workspace) (request : Json) (cancel : IO.CancelToken) : IO Json := do
@@ -47,9 +47,12 @@ private def holes (workspace : Workspace) (request : Json) (cancel : IO.CancelTo
     if command.span.overlaps span then
       for hole in ← command.getHoles cancel do
         unless (command.locate hole.span).overlaps span do continue
-        let error? := (← command.errors cancel)[0]?
-        -- A `sorry` that is never reached, as in `first | rfl | sorry`, leaves nothing to prove.
-        if hole.goals.isEmpty && error?.isNone then continue
+        let mut error? ← (← command.errors cancel)[0]?.mapM (·.data.toString)
+        if hole.goals.isEmpty && error?.isNone then
+          -- A `sorry` that is never reached, as in `first | rfl | sorry`, leaves nothing to prove.
+          let used ← command.additions.flatMapM (sorriesIn command ·.2)
+          unless used.contains (some (command.here hole.span.start)) do continue
+          error? := "Lean records no goal for this `sorry`"
         found := found.push (← describeHole command hole error? cancel)
     if command.next.pos.byteIdx ≥ span.stop || firstOnly && !found.isEmpty then break
     index := index + 1

@@ -216,7 +216,7 @@ impl Hole {
                     return Ok(Ok(Draft { document, helpers, proof, notes }));
                 }
                 Ok(Err(refusal @ Refusal::Layout { .. })) => {
-                    drop(first_refusal.get_or_insert(refusal))
+                    first_refusal = first_refusal.or(Some(refusal));
                 }
                 Ok(Err(refusal)) => return Ok(Err(refusal.into())),
                 Err(error) => return blame(error).map(Err),
@@ -296,7 +296,7 @@ impl Hole {
             let candidate = Candidate { helpers: candidate.helpers.clone(), proof };
             match self.audit(candidate, ran.is_term).await.or_else(blame)? {
                 passed @ Judgement::Passed(_) => return Ok(passed),
-                failure => drop(first_failure.get_or_insert(failure)),
+                failure => first_failure = first_failure.or(Some(failure)),
             }
         }
         Ok(first_failure.expect("there is always one way to write a proof"))

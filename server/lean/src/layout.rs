@@ -36,6 +36,14 @@ pub fn hang(text: &str, columns: usize) -> String {
     result
 }
 
+/// For showing a proof on its own: takes away the margin that all lines but the first share.
+pub fn unhang(text: &str) -> String {
+    let Some((first, rest)) = text.split_once('\n') else { return text.to_owned() };
+    let margin = rest.lines().filter(|line| !line.is_empty()).map(indentation).min().unwrap_or(0);
+    let rest = rest.lines().map(|line| line.get(margin..).unwrap_or_default()).collect::<Vec<_>>();
+    hang(&format!("{first}\n{}", rest.join("\n")), if first == "by" { 2 } else { 0 })
+}
+
 /// The ways to write `proof` with each search tactic replaced by what it found.
 pub fn with_suggestions(proof: &str, suggestions: &[Suggestion]) -> Vec<String> {
     let mut places: Vec<(Span, Vec<&str>)> = Vec::new();

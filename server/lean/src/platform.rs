@@ -177,3 +177,18 @@ pub fn copy_ownership(from: &std::fs::Metadata, file: &std::fs::File) -> io::Res
 pub fn lock_advisory(file: &std::fs::File) -> io::Result<()> {
     if cfg!(unix) { file.lock() } else { Ok(()) }
 }
+
+/// Returns when the user or the system asks us to end.
+pub async fn stop_signal() {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        if let Ok(mut terminate) = signal(SignalKind::terminate()) {
+            tokio::select! {
+                _ = terminate.recv() => return,
+                _ = tokio::signal::ctrl_c() => return,
+            }
+        }
+    }
+    let _ = tokio::signal::ctrl_c().await;
+}

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::outline::HOLE_WORDS;
 
 /// They give up, run code, read files or use the network.
-const KEYWORDS: [&str; 16] = [
+const KEYWORDS: [&str; 15] = [
     "stop",
     "impossible",
     "run_tac",
@@ -21,7 +21,6 @@ const KEYWORDS: [&str; 16] = [
     "polyrith",
     "plausible",
     "slim_check",
-    "save",
 ];
 const NATIVE_KEYWORDS: [&str; 4] = ["native_decide", "bv_decide", "bv_decide?", "bv_check"];
 /// Limits and presentation. No option that changes what the kernel checks is here.

@@ -16,6 +16,7 @@ use tokio::sync::Semaphore;
 
 pub(crate) use self::install::{install, is_installed};
 pub(crate) use self::process::Process;
+pub use self::process::end_checkers;
 use crate::checker::*;
 use crate::platform::Sandbox;
 use crate::setup::Setup;

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::{Error, Result, platform};
 
@@ -16,6 +16,15 @@ use crate::{Error, Result, platform};
 const GRACE: Duration = Duration::from_secs(2);
 /// The longest that work nobody waits for may go on.
 const ABANDONED_TIME: Duration = Duration::from_secs(30);
+
+/// Every running process listens here, and lets go once it has been waited for.
+static ENDING: LazyLock<watch::Sender<()>> = LazyLock::new(watch::Sender::default);
+
+/// Ends every checker and waits for it, so that none is still dying when Amends has exited.
+pub async fn end_checkers() {
+    ENDING.send_replace(());
+    let _ = tokio::time::timeout(GRACE, ENDING.closed()).await;
+}
 
 #[derive(Deserialize)]
 struct Reply {
@@ -66,12 +75,13 @@ impl Process {
 
         let mut replies = BufReader::new(child.stdout.take().expect("stdout is piped")).lines();
         let mut log = BufReader::new(child.stderr.take().expect("stderr is piped")).split(b'\n');
-        let shared = state.clone();
+        let (shared, mut ending) = (state.clone(), ENDING.subscribe());
         tokio::spawn(async move {
             let mut last_words = String::new();
             let killed_for = loop {
                 tokio::select! {
                     biased;
+                    _ = ending.changed() => break Some("it was shut down".to_owned()),
                     order = next_order.recv() => match order {
                         Some(Order::Send(line)) => drop(lines.send(line)),
                         Some(Order::Kill(reason)) => break Some(reason),

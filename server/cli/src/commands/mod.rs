@@ -1,0 +1,79 @@
+//! One module a command.
+
+pub mod lsp;
+pub mod prove;
+pub mod sorries;
+pub mod try_candidates;
+
+use std::io::Read;
+use std::path::Path;
+
+use amends_engine::{Engine, Selection, Target, select};
+use amends_lean::{Hole, read_text_file};
+use amends_protocol::HolePlace;
+use anyhow::{Context, Result};
+use indicatif::ProgressBar;
+
+use crate::terminal::inert;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    Done = 0,
+    SomethingLeft = 1,
+    Failed = 2,
+}
+
+/// The files that the command line names; with no target, those of the project.
+fn selection(targets: &[String]) -> Result<Vec<Selection>> {
+    let mut targets = targets.iter().map(|target| Target::parse(target)).collect::<Vec<_>>();
+    if targets.is_empty() {
+        targets.push(Target::project()?);
+    }
+    Ok(select(&targets)?)
+}
+
+async fn holes_of(
+    engine: &Engine,
+    file: &Selection,
+    progress: &ProgressBar,
+) -> amends_engine::Result<Vec<Hole>> {
+    progress.set_prefix(inert(&file.shown.to_string_lossy()));
+    progress.set_message(engine.opening_activity(&file.path));
+    let settings = engine.config.settings(&file.path)?;
+    file.holes(&engine.open(&file.path, file.source.text(), &settings).await?).await
+}
+
+/// `File.lean:3:5 name`, which terminals and editors can jump to.
+fn heading(place: &HolePlace) -> String {
+    let HolePlace { file, line, column, declaration, .. } = place;
+    inert(
+        format!(
+            "{}:{line}:{column} {}",
+            file.display(),
+            declaration.as_deref().unwrap_or_default()
+        )
+        .trim_end(),
+    )
+}
+
+/// The string `field` of each JSON line in the file at `path`; `-` is standard input.
+pub fn read_json_lines(path: &Path, field: &str) -> Result<Vec<String>> {
+    let mut text = String::new();
+    match path == Path::new("-") {
+        true => drop(std::io::stdin().read_to_string(&mut text).context("standard input")?),
+        false => text = read_text_file(path)?,
+    }
+    let lines = text.trim_start_matches('\u{feff}').lines().enumerate();
+    let lines = lines.filter(|(_, line)| !line.trim().is_empty()).map(|(index, line)| {
+        let place = || {
+            format!(
+                "{}:{}: expected a JSON object with the string `{field}`",
+                path.display(),
+                index + 1
+            )
+        };
+        let object = serde_json::from_str::<serde_json::Value>(line).with_context(place)?;
+        object[field].as_str().map(str::to_owned).with_context(place)
+    });
+    lines.collect()
+}

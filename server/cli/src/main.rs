@@ -1,0 +1,50 @@
+//! The `amends` binary: commands, terminal output and wiring.
+
+mod commands;
+mod flags;
+mod terminal;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::Exit;
+
+/// Turns `sorry` into checked Lean 4 proofs.
+///
+/// Exit status: 0 done and nothing left, 1 something left, 2 could not do the job.
+#[derive(Parser)]
+#[command(name = "amends", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Fill holes in place with verified proofs
+    Prove(commands::prove::Arguments),
+    /// List holes with their goals
+    Sorries(commands::sorries::Arguments),
+    /// Judge candidate proofs for one hole, and write nothing
+    Try(commands::try_candidates::Arguments),
+    /// Serve an editor on standard input and output
+    Lsp(commands::lsp::Arguments),
+}
+
+#[tokio::main(worker_threads = 2)]
+async fn main() {
+    let arguments = Arguments::parse();
+    terminal::start_logging();
+    let result = match arguments.command {
+        Command::Prove(arguments) => commands::prove::run(arguments).await,
+        Command::Sorries(arguments) => commands::sorries::run(arguments).await,
+        Command::Try(arguments) => commands::try_candidates::run(arguments).await,
+        Command::Lsp(arguments) => commands::lsp::run(arguments).await,
+    };
+    let exit = result.unwrap_or_else(|error| {
+        terminal::error(&format!("{error:#}"));
+        Exit::Failed
+    });
+    amends_lean::end_checkers().await;
+    // Returning would wait for blocking work that nobody needs now.
+    std::process::exit(exit as i32);
+}

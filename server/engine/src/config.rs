@@ -1,0 +1,78 @@
+//! Reads the layers of settings.
+
+use std::path::{Path, PathBuf};
+
+use amends_lean::{Project, read_text_file};
+use amends_protocol::Settings;
+use toml::Table;
+
+use crate::{Error, Result};
+
+const PROJECT_FILE: &str = "amends.toml";
+
+#[derive(Debug, Clone, Default)]
+pub struct Config {
+    user: Table,
+    flags: Table,
+}
+
+impl Config {
+    /// The user's config file, under `flags`, which serializes to some fields of [`Settings`].
+    pub fn load(flags: impl serde::Serialize) -> Result<Config> {
+        let user =
+            Config::user_file().map(|path| read_table(&path)).transpose()?.unwrap_or_default();
+        let flags = Table::try_from(flags).map_err(|error| Error::Input(error.to_string()))?;
+        Ok(Config { user, flags })
+    }
+
+    pub fn user_file() -> Option<PathBuf> {
+        Some(dirs::config_dir()?.join("amends").join("config.toml"))
+    }
+
+    /// The settings outside any project.
+    pub fn user_settings(&self) -> Result<Settings> {
+        self.merge(Table::new(), Path::new(PROJECT_FILE))
+    }
+
+    /// The settings for the file or folder at `path`.
+    pub fn settings(&self, path: &Path) -> Result<Settings> {
+        let file = Project::root_of(path).join(PROJECT_FILE);
+        let mut project = read_table(&file)?;
+        project.retain(|key, _| {
+            let is_allowed = Settings::PROJECT_KEYS.contains(&key);
+            if !is_allowed {
+                tracing::warn!(
+                    "{}: {key:?} is ignored, as a project may not set it",
+                    file.display()
+                );
+            }
+            is_allowed
+        });
+        self.merge(project, &file)
+    }
+
+    fn merge(&self, project: Table, project_file: &Path) -> Result<Settings> {
+        // Each layer is checked alone, so that an error names the right file.
+        parse(project.clone(), project_file)?;
+        let user_file = Config::user_file().unwrap_or_default();
+        parse(
+            self.user.clone().into_iter().chain(project).chain(self.flags.clone()).collect(),
+            &user_file,
+        )
+    }
+}
+
+fn parse(table: Table, path: &Path) -> Result<Settings> {
+    table
+        .try_into()
+        .map_err(|error| Error::Settings(path.to_owned(), error.to_string().replace('\n', " ")))
+}
+
+fn read_table(path: &Path) -> Result<Table> {
+    match read_text_file(path) {
+        Err(amends_lean::Error::Missing(_)) => Ok(Table::new()),
+        text => text?
+            .parse()
+            .map_err(|error: toml::de::Error| Error::Settings(path.to_owned(), error.to_string())),
+    }
+}

@@ -1,0 +1,17 @@
+use std::path::PathBuf;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a job could not be done.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Lean(#[from] amends_lean::Error),
+    #[error("{0}: {1}")]
+    Settings(PathBuf, String),
+    /// A request that makes no sense as it stands. The message gives the remedy.
+    #[error("{0}")]
+    Input(String),
+    #[error("stopped on request")]
+    Stopped,
+}

@@ -1,0 +1,89 @@
+//! A job in the background, and the two channels to it.
+
+use amends_protocol::{Command, Event};
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
+
+use crate::{Engine, Error, Result};
+
+/// The job's end of the channels.
+#[derive(Clone)]
+pub struct Context {
+    pub engine: Engine,
+    events: mpsc::UnboundedSender<Event>,
+    stop: CancellationToken,
+}
+
+impl Context {
+    pub fn emit(&self, event: Event) {
+        // A front end that has gone away has no use for events.
+        let _ = self.events.send(event);
+    }
+
+    pub fn activity(&self, text: impl Into<String>) {
+        self.emit(Event::Activity { text: text.into() });
+    }
+
+    /// Passes on a command from the front end.
+    pub fn command(&self, command: Command) {
+        match command {
+            Command::Stop => self.stop.cancel(),
+        }
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.stop.is_cancelled()
+    }
+
+    /// Runs `work`, dropping it when the task is told to stop.
+    pub async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        self.stop.run_until_cancelled(work).await.ok_or(Error::Stopped)
+    }
+}
+
+/// The front end's end of the channels.
+pub struct Task<T> {
+    context: Context,
+    events: mpsc::UnboundedReceiver<Event>,
+    job: JoinHandle<T>,
+    result: Option<T>,
+}
+
+impl<T: Send + 'static> Task<T> {
+    pub fn start<F>(engine: &Engine, job: impl FnOnce(Context) -> F) -> Task<T>
+    where
+        F: Future<Output = T> + Send + 'static,
+    {
+        let (sender, events) = mpsc::unbounded_channel();
+        let context =
+            Context { engine: engine.clone(), events: sender, stop: CancellationToken::new() };
+        Task { job: tokio::spawn(job(context.clone())), context, events, result: None }
+    }
+
+    /// For sending commands.
+    pub fn context(&self) -> Context {
+        self.context.clone()
+    }
+
+    /// The next event; none once the job has ended and all were taken.
+    pub async fn next_event(&mut self) -> Option<Event> {
+        if self.result.is_none() {
+            tokio::select! {
+                biased;
+                event = self.events.recv() => return event,
+                ended = &mut self.job => match ended {
+                    Ok(result) => self.result = Some(result),
+                    Err(error) => std::panic::resume_unwind(error.into_panic()),
+                },
+            }
+        }
+        self.events.try_recv().ok()
+    }
+
+    /// Waits for the end, passing over any events that are left.
+    pub async fn finish(mut self) -> T {
+        while self.next_event().await.is_some() {}
+        self.result.expect("the job has ended")
+    }
+}

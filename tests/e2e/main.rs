@@ -1,0 +1,11 @@
+//! End-to-end tests: the real binary, real Lean and a real editor. One binary, to link once.
+
+mod answers;
+mod bad_input;
+mod client;
+mod editors;
+mod library;
+mod processes;
+mod projects;
+mod shapes;
+mod support;

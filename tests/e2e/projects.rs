@@ -1,0 +1,109 @@
+//! Lake projects: their options, their imports, and files that change under us.
+
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::Stdio;
+
+use crate::support::{AMENDS, Ran, Scratch, WAIT_FOR_GO, eventually};
+
+#[test]
+fn the_lakefile_s_options_apply() {
+    for checker in ["native", "plain"] {
+        let scratch = Scratch::with_fixture("projects/options");
+        scratch.configure(&format!("checker = \"{checker}\""));
+        let statuses = scratch.amends(&["prove", "--json"]).field("status");
+        // Plain Lean compiles no module that has an error, so there it can replay nothing.
+        assert_eq!(statuses, ["error", if checker == "native" { "proved" } else { "unproved" }]);
+    }
+}
+
+#[test]
+fn stale_imports_are_noticed() {
+    let scratch = Scratch::with_fixture("projects/stale");
+    scratch.tool("lake", &["build"]).exits(0);
+    scratch.amends(&["prove", "--dry-run"]).exits(0);
+    scratch.write("Stale/Base.lean", "def limit : Nat := 3\n");
+    let ran = scratch.amends(&["prove", "--json"]).exits(2);
+    assert_eq!(ran.field("status"), ["error"]);
+    assert!(ran.stderr.contains("out of date (Stale.Base); run `lake build`"), "{}", ran.stderr);
+    assert_eq!(
+        scratch.amends(&["prove", "--json", "--build"]).exits(1).field("status"),
+        ["refuted"]
+    );
+}
+
+#[test]
+fn files_are_proved_after_those_that_they_import() {
+    let scratch = Scratch::with_project();
+    scratch.write("Lib.lean", "import Lib.A\n");
+    scratch
+        .write("Lib/A.lean", "import Lib.Z\ntheorem uses (n : Nat) : count n ≤ n := by\n  sorry\n");
+    let count = "def count : Nat → Nat\n  | 0 => 0\n  | n + 1 => count n + 1\n";
+    scratch.write(
+        "Lib/Z.lean",
+        format!("{count}@[simp] theorem count_eq (n : Nat) : count n = n := sorry\n"),
+    );
+    scratch.write(".lake/packages/dep/Dep.lean", "theorem theirs : True := sorry\n");
+    scratch.tool("lake", &["build"]).exits(0);
+    let ran = scratch.amends(&["prove", "--json"]).exits(0);
+    assert_eq!(ran.field("file"), ["Lib/Z.lean", "Lib/A.lean"]);
+    assert_eq!(ran.field("proof")[1], "simp");
+    scratch.tool("lake", &["build", "--wfail"]).exits(0);
+}
+
+/// Runs `prove` on a file whose text becomes `change` of it while Lean is reading it.
+fn prove_while_changing(change: impl Fn(&str) -> String) -> (Ran, String, String) {
+    let scratch = Scratch::with_project();
+    let text = format!(
+        "{WAIT_FOR_GO}theorem a : 1 < 2 := sorry\ntheorem b (n : Nat) : n ≤ n + 1 := sorry\n"
+    );
+    scratch.write("Lib.lean", &text);
+    let prove =
+        scratch.command(AMENDS).args(["prove", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
+    eventually("the checker starts", || scratch.checker());
+    scratch.write("Lib.lean", change(&text));
+    scratch.write("go", "");
+    (prove.wait_with_output().unwrap().into(), change(&text), scratch.read("Lib.lean"))
+}
+
+#[test]
+fn a_file_that_changed_is_read_again() {
+    let (ran, changed, result) =
+        prove_while_changing(|text| format!("-- mine\n{text}def more := 1\n"));
+    ran.exits(0);
+    assert_eq!(result, changed.replace("sorry", "by omega"));
+}
+
+#[test]
+fn a_proof_is_not_written_over_a_changed_statement_or_the_user_s_own() {
+    let (ran, changed, result) = prove_while_changing(|text| {
+        text.replace("2 := sorry", "2 := by decide").replace("n ≤ n + 1", "n + 1 ≤ n")
+    });
+    assert_eq!(ran.exits(1).field("status"), ["error", "refuted"]);
+    assert_eq!(result, changed);
+}
+
+#[test]
+fn modes_and_links_survive_a_write() {
+    let scratch = Scratch::with_file("real/A.lean", "theorem t : 1 < 2 := sorry\n");
+    let (real, link) = (scratch.root.join("real/A.lean"), scratch.root.join("Link.lean"));
+    std::fs::set_permissions(&real, PermissionsExt::from_mode(0o750)).unwrap();
+    symlink(&real, &link).unwrap();
+    scratch.amends(&["prove", "Link.lean"]).exits(0);
+    assert!(link.is_symlink());
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o750);
+    assert_eq!(scratch.read("real/A.lean"), "theorem t : 1 < 2 := by omega\n");
+}
+
+#[test]
+fn flags_win_over_the_project_which_wins_over_the_user() {
+    let text = "theorem pending : 1 = 1 → False := sorry\naxiom p : Prop\naxiom hp : p\ntheorem t : p := sorry\n";
+    let scratch = Scratch::with_file("A.lean", text);
+    let fills = |flags: &[&str]| {
+        scratch.amends(&[&["prove", "--dry-run", "A.lean:4"], flags].concat()).status == 0
+    };
+    scratch.configure("assume_sorries = true");
+    assert!(fills(&[]));
+    scratch.write("amends.toml", "\u{feff}assume_sorries = false\r\n");
+    assert!(!fills(&[]));
+    assert!(fills(&["--assume-sorries"]));
+}
