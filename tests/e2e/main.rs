@@ -7,5 +7,6 @@ mod editors;
 mod library;
 mod processes;
 mod projects;
+mod search;
 mod shapes;
 mod support;

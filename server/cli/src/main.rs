@@ -26,6 +26,12 @@ enum Command {
     Sorries(commands::sorries::Arguments),
     /// Judge candidate proofs for one hole, and write nothing
     Try(commands::try_candidates::Arguments),
+    /// Find declarations by words, name, pattern or goal
+    Search(commands::search::Arguments),
+    /// Build or refresh the search index
+    Index(commands::index::Arguments),
+    /// Install an optional part
+    Setup(commands::setup::Arguments),
     /// Serve an editor on standard input and output
     Lsp(commands::lsp::Arguments),
 }
@@ -38,6 +44,9 @@ async fn main() {
         Command::Prove(arguments) => commands::prove::run(arguments).await,
         Command::Sorries(arguments) => commands::sorries::run(arguments).await,
         Command::Try(arguments) => commands::try_candidates::run(arguments).await,
+        Command::Search(arguments) => commands::search::run(arguments).await,
+        Command::Index(arguments) => commands::index::run(arguments).await,
+        Command::Setup(arguments) => commands::setup::run(arguments).await,
         Command::Lsp(arguments) => commands::lsp::run(arguments).await,
     };
     let exit = result.unwrap_or_else(|error| {

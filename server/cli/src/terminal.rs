@@ -34,6 +34,11 @@ pub fn print_json(value: &impl Serialize) {
     );
 }
 
+/// A remark on standard error, about something that did not stop the job.
+pub fn note(message: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", style(inert(message)).dim().for_stderr());
+}
+
 pub fn error(message: &str) {
     let label = style("error:").red().bold().for_stderr();
     let _ = writeln!(std::io::stderr(), "{label} {}", inert(message.trim_end()));

@@ -1,7 +1,10 @@
 //! One module a command.
 
+pub mod index;
 pub mod lsp;
 pub mod prove;
+pub mod search;
+pub mod setup;
 pub mod sorries;
 pub mod try_candidates;
 

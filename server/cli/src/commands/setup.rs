@@ -1,0 +1,56 @@
+use std::path::PathBuf;
+
+use amends_search::{Setup, SetupOptions};
+use anyhow::Result;
+use clap::{Args, Subcommand};
+
+use super::{Exit, index};
+use crate::terminal::{self, inert};
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(subcommand)]
+    part: Part,
+}
+
+#[derive(Subcommand)]
+enum Part {
+    /// Fetch the embedding model (23 MB), and find or install ONNX Runtime
+    Search(SearchArguments),
+}
+
+#[derive(Args)]
+struct SearchArguments {
+    /// Copy the model from this folder instead of downloading it
+    #[arg(long, value_name = "DIR")]
+    model_dir: Option<PathBuf>,
+    /// Use this ONNX Runtime library, or the one under this folder
+    #[arg(long, value_name = "PATH")]
+    runtime: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn run(arguments: Arguments) -> Result<Exit> {
+    match arguments.part {
+        Part::Search(arguments) => tokio::task::spawn_blocking(|| search(arguments)).await?,
+    }
+}
+
+fn search(arguments: SearchArguments) -> Result<Exit> {
+    let options = SetupOptions { model_folder: arguments.model_dir, runtime: arguments.runtime };
+    let bar = terminal::spinner();
+    let installed = Setup::default().install(&options, &|progress| index::show(&bar, progress))?;
+    bar.finish_and_clear();
+    if arguments.json {
+        terminal::print_json(&installed);
+    } else {
+        terminal::print(&inert(&format!(
+            "Model: {}\nONNX Runtime: {}\nRun `amends index` in a project to compute its embeddings.",
+            installed.model.display(),
+            installed.runtime.display()
+        )));
+    }
+    Ok(Exit::Done)
+}
