@@ -60,7 +60,7 @@ fn merge(module: &mut Module, constants: Vec<Constant>) {
             written
                 .iter()
                 .find(|other| other.end_line >= end_line)
-                .filter(|other| other.line <= line + 3)
+                .filter(|other| other.line <= end_line + 3)
         });
         let mut declaration = own.cloned().unwrap_or_else(|| Declaration {
             line,

@@ -23,7 +23,7 @@ use crate::view::{Position, View};
 use crate::{cache, lock, query, resolve, source};
 
 /// Names the folder of shards. Change it with their format, or with what goes into them.
-const FORMAT: &str = "libraries-1";
+const FORMAT: &str = "libraries-2";
 /// How many unsaved texts stay indexed.
 const DRAFTS: usize = 4;
 

@@ -31,6 +31,8 @@ const LEAST_FOR_GRAPH: usize = 20_000;
 /// How many candidates without a stored vector one query may embed.
 const MOST_ON_DEMAND: usize = 16;
 
+const BREADTH: usize = 8;
+
 /// Holds the model for queries. Indexing loads its own, so that no query waits for it.
 pub struct Embedder {
     cache: PathBuf,
@@ -131,13 +133,15 @@ pub struct Meaning {
 impl Meaning {
     pub fn nearest(&self, view: &View, count: usize) -> Vec<Id> {
         let found = view.snapshot.layers.iter().flat_map(|placed| {
-            // Some will be hidden.
+            // Some will be hidden, and the well-used get a start on the rest.
             let nearest = placed
                 .shard()
                 .vectors
                 .get()
-                .map(|vectors| vectors.nearest(&self.vector, count + count / 2));
-            nearest.into_iter().flatten().map(|(at, cosine)| (placed.first + at, cosine))
+                .map(|vectors| vectors.nearest(&self.vector, BREADTH * count));
+            nearest.into_iter().flatten().map(|(at, cosine)| {
+                (placed.first + at, cosine + 0.015 * view.popularity(placed.first + at))
+            })
         });
         best(found.filter(|&(id, cosine)| cosine > 0.0 && view.offers(id)), count)
             .into_iter()

@@ -100,7 +100,7 @@ impl Vectors {
     /// The positions and cosines of about the `count` nearest vectors.
     pub fn nearest(&self, query: &Vector, count: usize) -> Vec<(usize, f32)> {
         let Some(graph) = self.graph.get() else { return self.scan(query, count) };
-        let found = graph.search(query, count, 4 * count).into_iter();
+        let found = graph.search(query, count, count.max(BUILD_WIDTH)).into_iter();
         found
             .map(|neighbour| (neighbour.d_id, cosine(&self.all()[neighbour.d_id], query)))
             .collect()

@@ -10,12 +10,12 @@ use crate::text::{Class, Term};
 use crate::view::View;
 
 use Part::{
-    Body, Bold, Conclusion, Doc, File, Heading, Lead, Name, Namespace, Remarks, Signature, Topic,
-    Variables,
+    Body, Bold, Conclusion, Doc, File, Gloss, Heading, Lead, Name, Namespace, Remarks, Signature,
+    Topic, Variables,
 };
 
-const TEXT_PARTS: [Part; 13] = [
-    Name, Namespace, Signature, Body, Doc, Remarks, Variables, Topic, Heading, Lead, Bold,
+const TEXT_PARTS: [Part; 14] = [
+    Name, Namespace, Signature, Body, Doc, Remarks, Variables, Topic, Heading, Gloss, Lead, Bold,
     Conclusion, File,
 ];
 
@@ -131,7 +131,9 @@ impl<'a> Comparer<'a> {
         let full_name = [Name, Namespace];
         let code = [Name, Namespace, Signature, Body];
         let own = [Name, Namespace, Signature, Body, Doc, Remarks];
-        for parts in [&full_name[..], &code, &[Name, Namespace, Lead], &own, &TEXT_PARTS] {
+        let glossed = [Name, Namespace, Signature, Body, Doc, Remarks, Gloss];
+        for parts in [&full_name[..], &code, &[Name, Namespace, Lead], &own, &glossed, &TEXT_PARTS]
+        {
             features.extend([self.coverage(&found, parts, 0.0), self.coverage(&found, parts, 1.0)]);
         }
         for part in [Name, Namespace, Signature, Conclusion, Body, Lead, Bold, File, Remarks] {

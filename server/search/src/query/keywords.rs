@@ -7,7 +7,7 @@ use crate::text::Class;
 use crate::text::passages::Part;
 
 /// Each part's weight, its usual length, and whether stand-ins are looked for in it.
-const PARTS: [(Part, f32, f32, bool); 9] = [
+const PARTS: [(Part, f32, f32, bool); 10] = [
     (Part::Name, 3.0, 3.0, true),
     (Part::Namespace, 1.5, 3.0, true),
     (Part::Signature, 1.0, 10.0, true),
@@ -17,11 +17,12 @@ const PARTS: [(Part, f32, f32, bool); 9] = [
     (Part::Variables, 0.2, 10.0, false),
     (Part::Topic, 0.4, 10.0, false),
     (Part::Heading, 0.3, 4.0, false),
+    (Part::Gloss, 0.3, 20.0, false),
 ];
 const SATURATION: f32 = 1.2;
 const LENGTH_EFFECT: f32 = 0.5;
 
-/// The greatest value given to each declaration since the last drain.
+/// A value for each declaration, of which few are not zero.
 struct Sparse {
     values: Vec<f32>,
     touched: Vec<u32>,

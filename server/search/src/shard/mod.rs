@@ -17,6 +17,7 @@ use crate::hash::NameHash;
 use crate::lock;
 use crate::query::name::Fingerprint;
 use crate::text::describe;
+use crate::text::glossary::Glossary;
 use crate::text::lexicon::LexiconBuilder;
 use crate::text::passages::Passages;
 use catalog::Catalog;
@@ -71,13 +72,14 @@ impl Shard {
         )?;
         let transaction = database.transaction()?;
         let mut catalog = Catalog::new(modules);
+        let glossary = Glossary::new(modules);
         let mut lexicon = LexiconBuilder::default();
         for (done, module) in modules.iter().enumerate() {
             report(done)?;
             let mut insert =
                 transaction.prepare_cached("INSERT INTO declarations VALUES (?, ?, ?, ?, ?, ?)")?;
             for (declaration, passages) in
-                module.declarations.iter().zip(Passages::of_module(module))
+                module.declarations.iter().zip(Passages::of_module(module, &glossary))
             {
                 let replacement =
                     declaration.deprecation.as_ref().and_then(|mark| mark.replacement.as_ref());

@@ -50,7 +50,7 @@ impl LexiconBuilder {
             scan(text, |word, class| match self.lexicon.spellings.get_mut(word) {
                 Some(count) => *count += 1,
                 None if class == Class::Word && word.len() > 3 => {
-                    drop(self.lexicon.spellings.insert(word.to_owned(), 1))
+                    self.lexicon.spellings.insert(word.to_owned(), 1);
                 }
                 None => {}
             });

@@ -2,6 +2,7 @@
 
 pub mod abbreviations;
 pub mod describe;
+pub mod glossary;
 pub mod lexicon;
 pub mod notation;
 pub mod passages;

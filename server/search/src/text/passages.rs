@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::glossary::Glossary;
 use super::{Term, name_terms, notation, terms};
 use crate::declaration::{Declaration, Kind, Module, split_name};
 use crate::source::lexer::{Token, TokenKind, join, tokenize};
@@ -19,6 +20,8 @@ pub enum Part {
     /// The module's path and title.
     Topic,
     Heading,
+    /// How the docstrings of the statement's rarest constants begin.
+    Gloss,
     /// The docstring's first sentence.
     Lead,
     /// The docstring's bold phrases, which name theorems and concepts.
@@ -72,7 +75,7 @@ pub fn is_variable(name: &str) -> bool {
     name.chars().skip(1).all(|c| c.is_numeric() || c == '\'') && notation::constant(name).is_none()
 }
 
-fn first_sentence(doc: &str) -> &str {
+pub fn first_sentence(doc: &str) -> &str {
     let ends = [". ", ".\n", "\n\n"].into_iter().filter_map(|end| doc.find(end));
     &doc[..ends.min().unwrap_or(doc.len())]
 }
@@ -95,7 +98,7 @@ impl Passages {
     }
 
     /// The passages of each declaration in a module.
-    pub fn of_module(module: &Module) -> impl Iterator<Item = Passages> {
+    pub fn of_module(module: &Module, glossary: &Glossary) -> impl Iterator<Item = Passages> {
         let path = module.name.split_once('.').map_or(module.name.as_str(), |(_, path)| path);
         let topic = terms(&format!("{path} {}", module.title));
         let mut files = module.name.rsplit('.');
@@ -107,6 +110,7 @@ impl Passages {
         module.declarations.iter().enumerate().map(move |(at, declaration)| {
             let mut passages =
                 Passages::of_declaration(declaration, &module.declarations[at + 1..]);
+            passages.0[Part::Gloss as usize] = glossary.explain(declaration);
             passages.0[Part::Topic as usize].clone_from(&topic);
             passages.0[Part::File as usize].clone_from(&file);
             passages.0.iter_mut().for_each(|part| part.truncate(LONGEST_PART));
