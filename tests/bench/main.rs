@@ -1,1 +1,71 @@
-fn main() {}
+//! `./dev bench`: what Amends costs beside the alternative, measured in the same run.
+
+#![allow(dead_code, reason = "the benchmarks use only part of what the tests share")]
+
+mod checker;
+#[path = "../e2e/client.rs"]
+mod client;
+#[path = "../e2e/support.rs"]
+mod support;
+
+use std::time::{Duration, Instant};
+
+use support::{Scratch, hide_proofs, toolchain};
+
+/// A 535-line file of Lean's own library.
+const FILE: &str = "Init/Data/List/MapIdx.lean";
+const EASY: &str = "theorem easy (xs : List Nat) (h : 2 < xs.length) : 1 < xs.length := by\n  sorry\n\n";
+
+/// A copy of the file in a Lake project. Its last proof but one is hidden, and an easy hole follows.
+pub struct Workload {
+    pub scratch: Scratch,
+    pub text: String,
+    /// From 1.
+    pub hidden_line: usize,
+    pub easy_line: usize,
+    /// One run of `lake env lean`.
+    pub cold: Duration,
+}
+
+impl Workload {
+    fn new(file: &str) -> Workload {
+        let original = std::fs::read_to_string(toolchain().sources().join(file)).unwrap();
+        let mut text = hide_proofs(&original, |index, count| index + 2 == count);
+        text.insert_str(text.find("  sorry\n\n").unwrap() + "  sorry\n\n".len(), EASY);
+        let scratch = Scratch::with_project();
+        scratch.write("Lib.lean", &text);
+        scratch.amends(&["sorries"]).exits(1);
+        let cold = median(3, || drop(scratch.tool("lake", &["env", "lean", "Lib.lean"]).exits(0)));
+        let hidden_line = text.lines().position(|line| line == "  sorry").unwrap() + 1;
+        Workload { scratch, text, hidden_line, easy_line: hidden_line + 3, cold }
+    }
+}
+
+pub fn median(runs: usize, mut work: impl FnMut()) -> Duration {
+    let time = |_| {
+        let started = Instant::now();
+        work();
+        started.elapsed()
+    };
+    let mut times = (0..runs).map(time).collect::<Vec<_>>();
+    times.sort();
+    times[runs / 2]
+}
+
+/// Prints a time with how many times faster than `reference` it is, and the target for that.
+pub fn row(what: &str, time: Duration, reference: Duration, target: Option<f64>) {
+    let ratio = reference.as_secs_f64() / time.as_secs_f64();
+    let target = target.map(|it| format!("target {it}x: {}", if ratio >= it { "met" } else { "MISSED" }));
+    println!("{what:<62} {:>9.1} ms {ratio:>7.1}x  {}", time.as_secs_f64() * 1e3, target.unwrap_or_default());
+}
+
+fn main() {
+    let file = std::env::args().find(|argument| argument.ends_with(".lean")).unwrap_or(FILE.to_owned());
+    let workload = Workload::new(&file);
+    println!("{file}, hole at line {} of {}", workload.hidden_line, workload.text.lines().count());
+    row("cold `lake env lean`", workload.cold, workload.cold, None);
+    checker::candidates(&workload);
+    checker::commands(&workload);
+    checker::code_action(&workload);
+    checker::memory();
+}

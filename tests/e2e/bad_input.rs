@@ -54,9 +54,10 @@ fn files_that_cannot_be_used() {
 fn positions_with_no_hole() {
     let text = "-- sorry\ntheorem t : True ∧ True := ⟨sorry, sorry⟩\ndef s := \"sorry\"\n";
     let scratch = Scratch::with_file("A.lean", text);
-    for place in ["A.lean:1", "A.lean:2:3", "A.lean:99", "A.lean:0"] {
+    for place in ["A.lean:1", "A.lean:2:3", "A.lean:2:99", "A.lean:0"] {
         check(scratch.amends(&["prove", place]), "the nearest is at 2:29");
     }
+    check(scratch.amends(&["prove", "A.lean:99"]), "there is no `sorry` at A.lean:99");
     check(scratch.amends(&["prove", "A.lean:3"]), "Lean finds no goal at A.lean:3:11");
     check(scratch.amends(&["try", "A.lean:2", "trivial"]), "add one of the columns 29, 36");
     check(scratch.amends(&["try", "A.lean", "trivial"]), "name the hole");

@@ -71,8 +71,9 @@ fn a_warm_server_notices_that_an_import_went_stale() {
     let text = scratch.read("Stale.lean");
     let mut client = LspClient::open(&scratch, "Stale.lean", &text, LspClient::versioned());
     client.prove(4, 2);
-    assert!(client.outcome()["edit"].is_object());
-    client.replace_text(&text.replace("sorry", "trivial"));
+    let edit = client.outcome()["edit"]["documentChanges"][0]["edits"][0].take();
+    let text = text.replace("sorry", edit["newText"].as_str().unwrap());
+    client.replace_text(&text);
     scratch.write("Stale/Base.lean", "def limit : Nat := 3\n");
     client.replace_text(&format!("{text}example : 6 < limit := sorry"));
     client.prove(5, 24);

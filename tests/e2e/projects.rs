@@ -12,7 +12,7 @@ fn the_lakefile_s_options_apply() {
         scratch.configure(&format!("checker = \"{checker}\""));
         let statuses = scratch.amends(&["prove", "--json"]).field("status");
         // Plain Lean compiles no module that has an error, so there it can replay nothing.
-        assert_eq!(statuses, ["error", if checker == "native" { "proved" } else { "unproved" }]);
+        assert_eq!(statuses, ["error", if checker == "native" { "proved" } else { "error" }]);
     }
 }
 

@@ -87,7 +87,10 @@ function M.wait_for_message(words)
 end
 
 function M.same(actual, expected)
-  assert(vim.deep_equal(actual, expected), vim.inspect(actual) .. " is not " .. vim.inspect(expected))
+  assert(
+    vim.deep_equal(actual, expected),
+    vim.inspect(actual) .. " is not " .. vim.inspect(expected)
+  )
 end
 
 function M.run(scenarios)
@@ -103,7 +106,7 @@ function M.run(scenarios)
     M.messages, M.progress = {}, {}
     vim.fn.delete("go")
     local passed, problem = xpcall(scenario, debug.traceback)
-    io.stdout:write(name, ": ", passed and "ok" or problem, "\n")
+    io.write(name, ": ", passed and "ok" or problem, "\n")
     failures = failures + (passed and 0 or 1)
     M.release()
     vim.cmd("silent %bwipeout!")
@@ -114,7 +117,7 @@ function M.run(scenarios)
   M.wait("the servers' exit", function()
     return #vim.lsp.get_clients() == 0
   end)
-  io.stdout:write(failures == 0 and "all scenarios passed\n" or "")
+  io.write(failures == 0 and "all scenarios passed\n" or "")
   os.exit(failures)
 end
 

@@ -30,7 +30,12 @@ end
 
 function scenarios.only_holes_offer_it()
   t.open("Words.lean", { "-- sorry", 'def s := "sorry"', "example : True := sorry" })
-  for pattern, expected in pairs({ ["-- so"] = false, ['"so'] = false, [":= s"] = true, [":= sorry"] = true }) do
+  for pattern, expected in pairs({
+    ["-- so"] = false,
+    ['"so'] = false,
+    [":= s"] = true,
+    [":= sorry"] = true,
+  }) do
     t.go_to(pattern)
     t.same({ pattern, t.action("Prove this sorry") ~= nil }, { pattern, expected })
   end
@@ -64,16 +69,25 @@ function scenarios.a_first_keystroke_just_before_the_edit()
   t.prove("sorry")
   t.wait_for_runs()
   t.client.handlers["workspace/applyEdit"] = nil
-  t.same(t.lines(), { "-- a line that is long enough to be hit", "theorem one : 1 < 2 := by omega" })
+  t.same(
+    t.lines(),
+    { "-- a line that is long enough to be hit", "theorem one : 1 < 2 := by omega" }
+  )
 end
 
 function scenarios.two_runs_in_one_file()
-  t.open("Two.lean", held({ "theorem a : 1 < 2 := sorry", "theorem b : 2 < 3 ∧ 3 < 4 := ⟨sorry, sorry⟩" }))
+  t.open(
+    "Two.lean",
+    held({ "theorem a : 1 < 2 := sorry", "theorem b : 2 < 3 ∧ 3 < 4 := ⟨sorry, sorry⟩" })
+  )
   t.prove("2 := s")
   t.prove(", s")
   t.release()
   t.wait_for_runs()
-  t.same(t.lines(), held({ "theorem a : 1 < 2 := by omega", "theorem b : 2 < 3 ∧ 3 < 4 := ⟨sorry, by omega⟩" }))
+  t.same(
+    t.lines(),
+    held({ "theorem a : 1 < 2 := by omega", "theorem b : 2 < 3 ∧ 3 < 4 := ⟨sorry, by omega⟩" })
+  )
 end
 
 function scenarios.a_changed_statement()
@@ -105,14 +119,24 @@ function scenarios.a_closed_file()
 end
 
 function scenarios.wide_letters_before_the_hole()
-  t.open("Wide.lean", { "theorem w (𝕜 : Type) (𝓍 : 𝕜) : 𝓍 = 𝓍 ∧ True := ⟨sorry, trivial⟩" })
+  t.open(
+    "Wide.lean",
+    { "theorem w (𝕜 : Type) (𝓍 : 𝕜) : 𝓍 = 𝓍 ∧ True := ⟨sorry, trivial⟩" }
+  )
   t.prove("sorry")
   t.wait_for_runs()
-  t.same(t.lines(), { "theorem w (𝕜 : Type) (𝓍 : 𝕜) : 𝓍 = 𝓍 ∧ True := ⟨rfl, trivial⟩" })
+  t.same(
+    t.lines(),
+    { "theorem w (𝕜 : Type) (𝓍 : 𝕜) : 𝓍 = 𝓍 ∧ True := ⟨rfl, trivial⟩" }
+  )
 end
 
 function scenarios.windows_line_ends()
-  local lines = { "def twice (n : Nat) := n + n", "theorem t : ∀ n, twice n = 2 * n ∧ n ≤ n * n := by", "  sorry" }
+  local lines = {
+    "def twice (n : Nat) := n + n",
+    "theorem t : ∀ n, twice n = 2 * n ∧ n ≤ n * n := by",
+    "  sorry",
+  }
   t.open("Windows.lean", vim.split(table.concat(lines, "\r\n") .. "\r", "\n"))
   t.prove("sorry")
   t.wait_for_runs()

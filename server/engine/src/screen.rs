@@ -37,7 +37,11 @@ async fn report(hole: &Hole, candidate: String, time: Duration) -> Result<TryRep
         messages = vec![message];
         verdict
     };
-    let verdict = match hole.judge(&Candidate::new(&candidate), time).await? {
+    let judgement = match hole.judge(&Candidate::new(&candidate), time).await {
+        Err(error @ amends_lean::Error::NeedsChecker(_)) => Judgement::Rejected(error.to_string()),
+        judgement => judgement?,
+    };
+    let verdict = match judgement {
         Judgement::Passed(audited) => match audited.confirm().await? {
             Ok(_) => {
                 (proof, assumes) = (Some(audited.written), audited.assumes);

@@ -102,5 +102,8 @@ pub async fn solve(
         ));
     }
     context.activity("trying Lean's automation");
-    context.unless_stopped(automation::prove(hole, settings.time_per_sorry.0, confirm)).await?
+    match context.unless_stopped(automation::prove(hole, settings.time_per_sorry.0, confirm)).await? {
+        Err(error @ Error::Lean(amends_lean::Error::NeedsChecker(_))) => Ok(Outcome::Error(error.to_string())),
+        outcome => outcome,
+    }
 }

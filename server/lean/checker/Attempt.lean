@@ -73,7 +73,7 @@ def Goal.run (goal : Goal) (candidate : Candidate) (source : String) (heartbeats
       return .error error.data
     if proof.hasSorry && !statements.any (·.hasSorry) then
       return .error "the tactic gave up and left a `sorry`"
-    let suggestions := suggestionsIn (FileMap.ofString source) core.infoState.trees
+    let suggestions := core.infoState.trees.toArray.flatMap (suggestionsIn (FileMap.ofString source))
     let core := { core with infoState := { enabled := false } }
     let goals := left.toArray.map fun id => { context := { goal.context with mctx }, core, id }
     return .ok { goals, suggestions, proof, env := core.env, statements }

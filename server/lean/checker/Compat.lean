@@ -117,16 +117,14 @@ def sorryPosition? (e : Expr) : Option Position := do
   return (← (← Meta.isLabeledSorry? e).module?).range.pos
 
 /-- The replacements that search tactics offer, with the text that each replaces. -/
-def suggestionsIn (map : FileMap) (trees : PersistentArray InfoTree) : Array (Span × String) :=
-  trees.foldl (init := #[]) fun found tree => tree.foldInfo (init := found) fun _ info found =>
-    match info with
-    | .ofCustomInfo custom =>
-      match custom.value.get? Meta.Tactic.TryThis.TryThisInfo with
-      | some { edit, .. } =>
-        let offset position := (map.lspPosToUtf8Pos position).byteIdx
-        found.push (⟨offset edit.range.start, offset edit.range.end⟩, edit.newText)
-      | none => found
-    | _ => found
+partial def suggestionsIn (map : FileMap) : InfoTree → Array (Span × String)
+  | .context _ tree => suggestionsIn map tree
+  | .node (.ofCustomInfo custom) _ =>
+    (custom.value.get? Meta.Tactic.TryThis.TryThisInfo).toArray.map fun { edit, .. } =>
+      let offset position := (map.lspPosToUtf8Pos position).byteIdx
+      (⟨offset edit.range.start, offset edit.range.end⟩, edit.newText)
+  | .node _ children => children.toArray.flatMap (suggestionsIn map)
+  | _ => #[]
 
 /-- The constants of this file that the kernel has in `new` and had not in `old`. -/
 def constantsAdded (old new : Environment) : Std.HashMap Name ConstantInfo :=

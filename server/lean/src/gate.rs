@@ -339,7 +339,6 @@ fn blame(error: Error) -> Result<Judgement> {
     match error {
         Error::Timeout(_) => Ok(Judgement::Timeout),
         Error::Crashed(_) => Ok(Judgement::Failed(error.to_string())),
-        Error::NeedsChecker(_) => Ok(Judgement::Rejected(error.to_string())),
         other => Err(other),
     }
 }

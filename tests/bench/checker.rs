@@ -1,0 +1,87 @@
+//! The checker, through the library, the command line and the language server.
+
+use std::time::Duration;
+
+use amends_lean::{Candidate, GoalPath, Judgement, Limits, Pool, PoolOptions, Rules, Source, platform};
+
+use crate::client::LspClient;
+use crate::support::Scratch;
+use crate::{Workload, median, row};
+
+/// What a model or a search would try first. Some fail, and some make progress.
+pub const CANDIDATES: [&str; 6] = ["rfl", "simp", "simp_all", "omega", "intro h", "induction l <;> simp"];
+
+pub fn candidates(workload: &Workload) {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let _inside = runtime.enter();
+    let source = Source::new(workload.text.clone());
+    let (pool, path) = (Pool::new(PoolOptions::default()), workload.scratch.root.join("Lib.lean"));
+    let document = runtime.block_on(pool.open(&path, source.text(), &Rules::default(), false)).unwrap();
+    let holes = runtime.block_on(document.holes(source.text().span())).unwrap();
+    let time = Duration::from_secs(60);
+    let limits = Limits { time, heartbeats: 0, explain: true };
+    let all = median(9, || {
+        for candidate in CANDIDATES {
+            runtime.block_on(holes[0].attempt(&GoalPath::root(), candidate, limits)).unwrap();
+        }
+    });
+    row("a warm candidate, mean of six", all / CANDIDATES.len() as u32, workload.cold, Some(100.0));
+
+    // Each round has a text of its own, so that nothing is answered from memory.
+    let mut round = 0;
+    let gate = median(9, || {
+        round += 1;
+        let candidate = Candidate::new(&format!("have _ := {round}; omega"));
+        let Ok(Judgement::Passed(audited)) = runtime.block_on(holes[1].judge(&candidate, time)) else {
+            panic!("the easy hole was not proved");
+        };
+        runtime.block_on(audited.confirm()).unwrap().unwrap();
+    });
+    row("a right candidate through all nine layers", gate, workload.cold, None);
+}
+
+pub fn commands(workload: &Workload) {
+    let easy = format!("Lib.lean:{}", workload.easy_line);
+    let hidden = format!("Lib.lean:{}", workload.hidden_line);
+    for (what, arguments) in [
+        ("cold `amends sorries`", vec!["sorries"]),
+        ("cold `amends try`, six candidates", [&["try", &hidden], &CANDIDATES[..]].concat()),
+        ("cold `amends prove`, the easy hole", vec!["prove", "--dry-run", &easy]),
+    ] {
+        let time = median(3, || assert!(workload.scratch.amends(&arguments).status < 2));
+        row(what, time, workload.cold, None);
+    }
+}
+
+pub fn code_action(workload: &Workload) {
+    let mut client = LspClient::open(&workload.scratch, "Lib.lean", &workload.text, LspClient::versioned());
+    let mut round = 1;
+    let mut prove = || {
+        // A new statement each time, so that the search and the gate start from nothing.
+        round += 1;
+        let text = workload.text.replace("(h : 2 < xs.length)", &format!("(h : {round} < xs.length)"));
+        client.replace_text(&text);
+        client.prove(workload.easy_line - 1, 2);
+        assert!(client.outcome()["edit"].is_object());
+        client.replace_text(&text.replace("xs.length := by\n  sorry", "xs.length := by\n  omega"));
+    };
+    prove();
+    row("a warm easy hole, from code action to edit", median(9, prove), workload.cold, Some(4.0));
+}
+
+pub fn memory() {
+    let text = "import Lean\n\
+        theorem easy (a b : Nat) (h : a < b) : a + 1 ≤ b := sorry\n\
+        theorem hard (f : Nat → Nat) : ∃ n, f n = n * 1000 + 7 := sorry\n";
+    let scratch = Scratch::with_file("A.lean", text);
+    let mut client = LspClient::open(&scratch, "A.lean", text, serde_json::json!({}));
+    for (line, what) in [(1, "after an easy hole"), (2, "after a failed search, with `exact?`")] {
+        client.prove(line, 8);
+        client.outcome();
+        std::thread::sleep(Duration::from_secs(2));
+        let megabytes = platform::private_memory(scratch.checker().unwrap()).unwrap() >> 20;
+        let verdict = if megabytes < 250 { "met" } else { "MISSED" };
+        let what = format!("idle checker on `import Lean`, {what}");
+        println!("{what:<68} {megabytes:>3} MB           target 250 MB: {verdict}");
+    }
+}

@@ -1,0 +1,4 @@
+---
+globals:
+  vim:
+    any: true
