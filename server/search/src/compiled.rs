@@ -168,10 +168,8 @@ impl<'a> Reader<'a> {
         {
             Ok(program) => program,
             Err(error) => {
-                return Ok(warn(format!(
-                    "{} is indexed from source only: {error}",
-                    reporter.subject
-                )));
+                warn(format!("{} is indexed from source only: {error}", reporter.subject));
+                return Ok(());
             }
         };
         // Two modules that declare the same name cannot be imported together, so halve until they part.

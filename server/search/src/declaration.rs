@@ -88,6 +88,8 @@ pub struct Written {
     pub in_value: String,
     /// The declaration that this one is another name for.
     pub alias_of: Option<String>,
+    /// For one direction of an aliased `↔`, whether it is the backward one.
+    pub is_backward: Option<bool>,
 }
 
 impl Declaration {

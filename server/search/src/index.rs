@@ -22,8 +22,8 @@ use crate::snapshot::{Layer, Snapshot};
 use crate::view::{Position, View};
 use crate::{cache, lock, query, resolve, source};
 
-/// Names the folder of shards. Change it with their format, or with what goes into them.
-const FORMAT: &str = "libraries-2";
+/// Raise this when the format of shards changes, or what goes into them.
+const FORMAT: u32 = 1;
 /// How many unsaved texts stay indexed.
 const DRAFTS: usize = 4;
 
@@ -51,8 +51,8 @@ pub struct Index {
     scope: Scope,
     cache: PathBuf,
     state: Mutex<Option<Arc<State>>>,
-    /// Held while shards are updated. It keeps Lake's answer, with the configuration that it was for.
-    updating: Mutex<Option<(String, Arc<Libraries>)>>,
+    /// Held while shards are updated, but not while they are embedded.
+    updating: Mutex<()>,
     pub(crate) embedder: Embedder,
     is_stopped: AtomicBool,
 }
@@ -68,7 +68,7 @@ impl Index {
             scope,
             cache: cache.to_owned(),
             state: Mutex::new(None),
-            updating: Mutex::new(None),
+            updating: Mutex::new(()),
             embedder: Embedder::new(cache),
             is_stopped: AtomicBool::new(false),
         }
@@ -120,14 +120,9 @@ impl Index {
         depth: Depth,
         reporter: Reporter,
     ) -> Result<(Arc<Snapshot>, Vec<String>)> {
-        let mut known = lock(&self.updating);
-        let libraries = match known
-            .take_if(|(configuration, _)| *configuration == self.scope.configuration())
-        {
-            Some((_, libraries)) => libraries,
-            None => Arc::new(self.scope.libraries()?),
-        };
-        *known = Some((self.scope.configuration(), libraries.clone()));
+        let shelves = self.cache.join("libraries");
+        let _turn = lock(&self.updating);
+        let libraries = Arc::new(self.scope.libraries(&shelves)?);
         let before = lock(&self.state).clone();
         let old: Vec<_> = before
             .iter()
@@ -139,7 +134,7 @@ impl Index {
         let mut layers = Vec::new();
         for library in &libraries.all {
             let shelf = Shelf {
-                folder: self.cache.join(FORMAT).join(&library.key),
+                folder: shelves.join(format!("{}-{FORMAT}", library.key)),
                 library,
                 files: library.files(&libraries.compiled),
                 reader: reader.as_ref(),
@@ -148,7 +143,7 @@ impl Index {
             };
             layers.extend(shelf.layers(&layers)?);
         }
-        cache::remove_unused(&self.cache.join(FORMAT));
+        cache::remove_unused(&shelves);
         let warnings = reader.map(|reader| reader.warnings.into_inner()).unwrap_or_default();
         let is_same = |(new, old): (&Layer, &&Layer)| {
             Arc::ptr_eq(&new.shard, &old.shard) && new.files == old.files

@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use amends_lean::{Project, Toolchain, lean_files, module_path};
+use amends_lean::{Project, SearchPaths, Toolchain, lean_files, module_path};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::cache::children;
+use crate::cache::{self, children};
 use crate::error::{AtPath, Error, Result};
 use crate::hash::hash;
+
+const PATHS: &str = "paths.json";
 
 /// What to index.
 #[derive(Clone, Debug)]
@@ -199,10 +201,41 @@ fn is_package(folder: &Path) -> bool {
     ["lakefile.lean", "lakefile.toml"].iter().any(|name| folder.join(name).is_file())
 }
 
-fn of_project(project: &Project) -> Result<Libraries> {
+/// Changes when Lake might give other search paths.
+fn configuration(project: &Project) -> String {
+    let modified = |name| project.root.join(name).metadata().and_then(|file| file.modified()).ok();
+    let files = ["lakefile.lean", "lakefile.toml", "lake-manifest.json"].map(modified);
+    format!("{project:?} {files:?} {:?}", ["LEAN_PATH", "LEAN_SRC_PATH"].map(std::env::var_os))
+}
+
+/// Asking Lake would take half of a cold search, so its answer is kept while the folders last.
+fn search_paths(project: &Project, shelves: &Path) -> Result<SearchPaths> {
+    let folder = || shelves.join(format!("paths-{:016x}", hash(&configuration(project))));
+    let kept = std::fs::read(folder().join(PATHS)).ok().filter(|_| cache::is_intact(&folder()));
+    let existing =
+        |sources: &[PathBuf]| Vec::from_iter(sources.iter().filter(|it| it.is_dir()).cloned());
+    let kept: Option<[Vec<PathBuf>; 3]> = kept.and_then(|kept| serde_json::from_slice(&kept).ok());
+    if let Some([compiled, sources, _]) =
+        kept.filter(|[_, sources, existed]| existing(sources) == *existed)
+    {
+        return Ok(SearchPaths { compiled, sources });
+    }
+    let paths = project.search_paths()?;
+    if let Ok(answer) =
+        serde_json::to_vec(&[&paths.compiled, &paths.sources, &existing(&paths.sources)])
+    {
+        // If this fails, Lake is asked again next time.
+        let _ =
+            cache::create(&folder(), |draft| std::fs::write(draft.join(PATHS), answer).at(draft));
+        cache::mark_used(&folder());
+    }
+    Ok(paths)
+}
+
+fn of_project(project: &Project, shelves: &Path) -> Result<Libraries> {
     let Project { root, toolchain, has_lakefile } = project;
     let root = root.canonicalize().at(root)?;
-    let paths = project.search_paths()?;
+    let paths = search_paths(project, shelves)?;
     let own_sources = toolchain.sources().canonicalize().unwrap_or_default();
     let mut packages = BTreeMap::<PathBuf, Vec<PathBuf>>::new();
     for folder in paths.sources.iter().filter_map(|folder| root.join(folder).canonicalize().ok()) {
@@ -249,22 +282,14 @@ fn of_project(project: &Project) -> Result<Libraries> {
 }
 
 impl Scope {
-    pub(crate) fn libraries(&self) -> Result<Libraries> {
+    pub(crate) fn libraries(&self, shelves: &Path) -> Result<Libraries> {
         match self {
-            Scope::Project(project) => of_project(project),
+            Scope::Project(project) => of_project(project, shelves),
             Scope::Source { tree, toolchain } => {
                 let tree = Library::of_tree(tree, toolchain.as_ref())?;
                 let all = toolchain.iter().map(Library::of_toolchain).chain([tree]).collect();
                 Ok(Libraries { all, compiled: Vec::new(), toolchain: None })
             }
         }
-    }
-
-    /// Changes when `libraries` might give another answer, which is slow to get.
-    pub(crate) fn configuration(&self) -> String {
-        let Scope::Project(project) = self else { return String::new() };
-        let modified =
-            |name| project.root.join(name).metadata().and_then(|file| file.modified()).ok();
-        format!("{:?}", ["lakefile.lean", "lakefile.toml", "lake-manifest.json"].map(modified))
     }
 }

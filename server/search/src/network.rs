@@ -27,8 +27,8 @@ impl Network {
         serde_json::from_str(json).expect("the built-in weights are valid")
     }
 
-    /// Features past those that it was fitted on are dropped.
     pub fn standardize(&self, features: &[f32]) -> Vec<f32> {
+        debug_assert_eq!(features.len(), self.mean.len(), "the weights need fitting again");
         features
             .iter()
             .zip(&self.mean)

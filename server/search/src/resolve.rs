@@ -2,9 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::declaration::{Declaration, Module, Origin, qualify, split_name};
+use crate::declaration::{Module, Origin, qualify, split_name};
 use crate::hash::{NameHash, hash, within};
-use crate::source::lexer::tokenize;
+use crate::source::lexer::{find_outermost, join, starts_with, tokenize};
 use crate::source::scope::split_binders;
 use crate::text::notation;
 
@@ -66,15 +66,21 @@ impl<'a> Resolver<'a> {
         let (mut found, mut fields) = (Vec::new(), Vec::new());
         for (at, token) in tokens.iter().enumerate() {
             let mut components = token.text.split('.');
-            let is_empty_list = token.text == "]" && at > 0 && tokens[at - 1].text == "[";
-            if let Some(constant) =
-                notation::constant(if is_empty_list { "[]" } else { token.text })
-            {
+            let next = tokens.get(at + 1).filter(|next| !next.after_space).map(|next| next.text);
+            let is_prefix = next.is_some() && (token.after_space || tokens[at - 1].nesting() > 0);
+            let constant = match token.text {
+                "[" if next == Some("]") => notation::constant("[]"),
+                "-" if is_prefix => Some("Neg.neg"),
+                "|" if is_prefix => Some("abs"),
+                text => notation::constant(text),
+            };
+            if let Some(constant) = constant {
                 found.push(hash(constant));
             } else if !token.is_identifier() {
-            } else if at > 0 && tokens[at - 1].text.ends_with('.') && !token.after_space {
-                fields.extend(components);
-            } else if components.next().is_some_and(|root| bound.contains(&root)) {
+            } else if at > 0 && tokens[at - 1].text.ends_with('.') && !token.after_space
+                || components.next().is_some_and(|root| bound.contains(&root))
+            {
+                // What follows a dot or a variable is a field.
                 fields.extend(components);
             } else {
                 self.add(token.text, &mut found, &mut fields);
@@ -118,6 +124,18 @@ fn is_tactic(word: &str) -> bool {
 fn full_name(name: &str, namespaces: &[String], is_known: &dyn Fn(NameHash) -> bool) -> String {
     let mut candidates = namespaces.iter().map(|namespace| qualify(namespace, name));
     candidates.find(|name| is_known(hash(name))).unwrap_or_else(|| qualify("", name))
+}
+
+/// The signature of `p → q` or `q → p`, from that of `p ↔ q`.
+fn one_direction(signature: &str, is_backward: bool) -> Option<String> {
+    let tokens = tokenize(signature);
+    let mut start = find_outermost(&tokens, ":")? + 1;
+    while starts_with(&tokens[start..], "∀") {
+        start += find_outermost(&tokens[start..], ",")? + 1;
+    }
+    let (left, right) = tokens[start..].split_at(find_outermost(&tokens[start..], "↔")?);
+    let (given, concluded) = if is_backward { (&right[1..], left) } else { (left, &right[1..]) };
+    Some(format!("{} ({}) → {}", join(&tokens[..start]), join(given), join(concluded)))
 }
 
 /// Drops each guessed declaration whose name is taken, as by a twin that is written out.
@@ -165,14 +183,14 @@ pub fn resolve(modules: &mut [Module], is_upstream: &dyn Fn(NameHash) -> bool) {
                 if let Some(target) = &written.alias_of {
                     let target = full_name(target, &written.namespaces, &is_known);
                     if let Some(&(file, at)) = places.get(&hash(&target)) {
-                        let Declaration { kind, variables, signature, .. } =
-                            modules[file].declarations[at].clone();
-                        declaration = Declaration {
-                            kind,
-                            variables,
-                            signature,
-                            origin: declaration.origin,
-                            ..declaration
+                        let target = &modules[file].declarations[at];
+                        declaration.kind = target.kind;
+                        declaration.variables.clone_from(&target.variables);
+                        declaration.signature = match written.is_backward {
+                            Some(is_backward) => {
+                                one_direction(&target.signature, is_backward).unwrap_or_default()
+                            }
+                            None => target.signature.clone(),
                         };
                     }
                 }

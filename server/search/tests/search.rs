@@ -89,6 +89,7 @@ fn source_text_gives_statements_with_their_variables() {
     assert_eq!(hit.uses, 2);
     assert!(tree.get("Stack.flip_flip").is_simp);
     assert_eq!(tree.get("Stack.items").doc, "The entries, newest first.");
+    assert_eq!(tree.get("small_of_zero").signature, ": ∀ n : Nat, (n = 0) → n < 1");
     assert_eq!(tree.get("Stack.floor").signature, ": Nat");
     assert_eq!(tree.get("Colour.red").doc, "The hue of blood.");
     assert_eq!(tree.get("Colour.mixed").signature, "(a b : Colour)");

@@ -132,7 +132,8 @@ fn print(hit: &Hit) {
         deprecation,
         hit.import.as_ref().map(|module| format!("needs `import {module}`")),
         hit.has_sorry.then(|| "has a sorry".to_owned()),
-        (hit.origin == Origin::Guessed).then(|| "not built, so its name is a guess".to_owned()),
+        (hit.origin == Origin::Guessed)
+            .then(|| "not built, so its name and statement are guesses".to_owned()),
     ];
     for caution in cautions.into_iter().flatten() {
         terminal::print(&style(indented(&caution)).yellow().to_string());

@@ -17,7 +17,7 @@ def linesOf (name : Name) : MetaM (Nat × Nat) :=
     (ranges.range.pos.line, ranges.range.endPos.line)
 
 /-- Each selector's suggestions, without the theorem itself or anything after it. -/
-def suggestions (name : Name) (goal : MVarId) : MetaM (List (String × Json)) := do
+def suggestions (name : Name) (goal : MVarId) : MetaM (List (String × Array Name)) := do
   let env ← getEnv
   let some module := env.getModuleIdxFor? name | throwError "{name} is not imported"
   let start := (← linesOf name).1
@@ -26,19 +26,23 @@ def suggestions (name : Name) (goal : MVarId) : MetaM (List (String × Json)) :=
     let last := (← linesOf other).2
     return 0 < last && last < start
   let isVisible (other : Name) := env.getModuleIdxFor? other != some module || earlier.contains other
-  -- Ask for enough that a full list remains when the hidden ones are gone.
-  let config : LibrarySuggestions.Config := { maxSuggestions := 200 + own.size }
-  let run (selector : Selector) : MetaM Json :=
-    return toJson (((← selector goal config).map (·.name)).filter isVisible |>.map toString)
+  -- Ask for more until enough remain when the hidden ones are gone.
+  let run (selector : Selector) : MetaM (Array Name) := do
+    let mut visible := #[]
+    for count in [64, 128, 64 + own.size] do
+      let all := (← selector goal { maxSuggestions := count }).map (·.name)
+      visible := all.filter isVisible
+      if visible.size ≥ 36 || all.size < count then break
+    return visible
   -- `currentFile` lists these in hash order. Latest first can only help it.
   let lemmas := earlier.filter fun other => !isDeniedPremise env other && wasOriginallyTheorem env other
   let dated ← lemmas.mapM fun other => return ((← linesOf other).1, other)
   let latest := (dated.qsort (·.1 > ·.1)).map (·.2)
   let thisFile : Selector := fun _ _ => return latest.map ({ name := ·, score := 1 })
-  let sineQuaNon : Selector := fun goal config =>
-    return (← sineQuaNonSelector 1.5 goal config).filter (isVisible ·.name)
+  let found ← run (sineQuaNonSelector 1.5)
+  let sineQuaNon : Selector := fun _ _ => return found.map ({ name := ·, score := 1 })
   return [
-    ("Sine Qua Non", ← run sineQuaNon),
+    ("Sine Qua Non", found),
     ("Sine Qua Non with the current file (Lean's default)", ← run (sineQuaNon.intersperse thisFile)),
     ("MePo", ← run (mepoSelector (useRarity := false))),
     ("MePo with rarity", ← run (mepoSelector (useRarity := true)))]
@@ -51,7 +55,7 @@ def printGoal (withSelectors : Bool) (name : Name) : MetaM Unit := do
   IO.println <| Json.compress <| Json.mkObj [
     ("name", toString name), ("goal", toString printed),
     ("constants", toJson ((← goal.getConstants).toList.map toString)),
-    ("selected", Json.mkObj selected)]
+    ("selected", Json.mkObj (selected.map fun (selector, names) => (selector, toJson names)))]
 
 unsafe def main (arguments : List String) : IO Unit := do
   let (modules, theorems) := (arguments.drop 1).span (· != "--")

@@ -10,12 +10,12 @@ use amends_search::{Depth, Index, Mode, Place, Query, Scope};
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-use crate::fit::{Example, Random, Recipe, fit, save};
+use crate::fit::{Example, Recipe, fit, save};
 use crate::{mean, read_lines, speed};
 
 const PROGRAM: Program = Program { name: "baselines", modules: &[include_str!("Baselines.lean")] };
 const COUNT: usize = 32;
-const TESTED_PER_MODULE: usize = 6;
+const TESTED_PER_MODULE: usize = 5;
 const RECIPE: Recipe =
     Recipe { members: 1, hidden: 24, epochs: 12, rate: 0.01, decay: 0.0005, wants_all: true };
 
@@ -29,7 +29,7 @@ pub struct Arguments {
     /// Take theorems from the modules whose names begin so.
     #[arg(long, default_value = "Mathlib.")]
     prefix: String,
-    #[arg(long, default_value_t = 40)]
+    #[arg(long, default_value_t = 30)]
     tested_modules: usize,
     #[arg(long, default_value_t = 3000)]
     fitted_theorems: usize,
@@ -104,8 +104,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let lab = Lab::new(&index)?;
     let mut theorems = lab.theorems();
     theorems.retain(|theorem| theorem.module.starts_with(&arguments.prefix));
-    theorems.sort_by(|a, b| a.name.cmp(&b.name));
-    Random(1).shuffle(&mut theorems);
+    // As good as a shuffle, and the sample survives a change in the list.
+    theorems.sort_by_cached_key(|theorem| amends_lean::text::digest(&theorem.name));
     let mut modules = Vec::new();
     for theorem in &theorems {
         if modules.len() < arguments.tested_modules && !modules.contains(&&theorem.module) {

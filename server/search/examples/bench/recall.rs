@@ -11,7 +11,7 @@ use crate::{Corpus, mean};
 
 const FOLDS: usize = 5;
 const RECIPE: Recipe =
-    Recipe { members: 3, hidden: 12, epochs: 12, rate: 0.01, decay: 0.01, wants_all: false };
+    Recipe { members: 4, hidden: 16, epochs: 16, rate: 0.01, decay: 0.02, wants_all: false };
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -53,54 +53,40 @@ pub fn run(arguments: &Arguments) -> Result<()> {
                 &labelled.decls,
             ));
         }
-        let mut recipe = RECIPE; //TUNE
-        for r in std::env::var("R").unwrap_or("3,12,12,0.01,0.01".into()).split(' ') {
-            let v: Vec<f32> = r.split(',').map(|x| x.parse().unwrap()).collect();
-            recipe = Recipe {
-                members: v[0] as usize,
-                hidden: v[1] as usize,
-                epochs: v[2] as usize,
-                rate: v[3],
-                decay: v[4],
-                wants_all: false,
+        let mut found = vec![[false; 2]; examples.len()];
+        for fold in 0..FOLDS {
+            let (tested, fitted): (Vec<_>, Vec<_>) =
+                (0..examples.len()).partition(|&at| fold_of(at) == fold);
+            let network = fit(&fitted.iter().map(|&at| &examples[at]).collect::<Vec<_>>(), RECIPE);
+            tested.into_iter().for_each(|at| {
+                found[at] = [1, 10].map(|count| examples[at].found(&network, count) > 0)
+            });
+        }
+        for (set, _) in &sets {
+            let own: Vec<_> = (0..queries.len()).filter(|&at| queries[at].0 == set).collect();
+            let rate = |holds: &dyn Fn(usize) -> bool| {
+                mean(own.iter().map(|&at| f32::from(u8::from(holds(at)))))
             };
-            print!("{r}\n"); //TUNE
-            let mut found = vec![[false; 2]; examples.len()];
-            for fold in 0..FOLDS {
-                let (tested, fitted): (Vec<_>, Vec<_>) =
-                    (0..examples.len()).partition(|&at| fold_of(at) == fold);
-                let network =
-                    fit(&fitted.iter().map(|&at| &examples[at]).collect::<Vec<_>>(), recipe);
-                tested.into_iter().for_each(|at| {
-                    found[at] = [1, 10].map(|count| examples[at].found(&network, count) > 0)
-                });
-            }
-            for (set, _) in &sets {
-                let own: Vec<_> = (0..queries.len()).filter(|&at| queries[at].0 == set).collect();
-                let rate = |holds: &dyn Fn(usize) -> bool| {
-                    mean(own.iter().map(|&at| f32::from(u8::from(holds(at)))))
-                };
-                let is_pooled = |at: usize| examples[at].is_right.contains(&true);
+            let is_pooled = |at: usize| examples[at].is_right.contains(&true);
+            println!(
+                "{variant:8} {set:10} {} queries: recall@10 {:.3}, recall@1 {:.3}, among the candidates {:.3}",
+                own.len(),
+                rate(&|at| found[at][1]),
+                rate(&|at| found[at][0]),
+                rate(&is_pooled),
+            );
+            for &at in own.iter().filter(|&&at| arguments.misses && !found[at][1]) {
+                let reason = if is_pooled(at) { "outranked" } else { "not a candidate" };
                 println!(
-                    "{variant:8} {set:10} {} queries: recall@10 {:.3}, recall@1 {:.3}, among the candidates {:.3}",
-                    own.len(),
-                    rate(&|at| found[at][1]),
-                    rate(&|at| found[at][0]),
-                    rate(&is_pooled),
+                    "  {reason}: {} -> {}",
+                    queries[at].1.query,
+                    queries[at].1.decls.join(" ")
                 );
-                for &at in own.iter().filter(|&&at| arguments.misses && !found[at][1]) {
-                    let reason = if is_pooled(at) { "outranked" } else { "not a candidate" };
-                    println!(
-                        "  {reason}: {} -> {}",
-                        queries[at].1.query,
-                        queries[at].1.decls.join(" ")
-                    );
-                }
             }
-        } //TUNE
+        }
         if let Some(folder) = &arguments.save {
             save(
-                fit(&examples.iter().collect::<Vec<_>>(), recipe),
+                fit(&examples.iter().collect::<Vec<_>>(), RECIPE),
                 &folder.join(format!("{variant}.json")),
             )?;
         }

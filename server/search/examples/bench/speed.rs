@@ -98,7 +98,7 @@ pub fn latency(corpus: &Corpus) -> Result<()> {
 }
 
 pub fn vectors(corpus: &Corpus) -> Result<()> {
-    const COUNT: usize = 120;
+    const COUNT: usize = 640;
     let index = timed("open, with the flat vectors", || corpus.open())?;
     let lab = Lab::new(&index)?;
     let queries = corpus.sets()?.into_iter().flat_map(|(_, queries)| queries);

@@ -131,3 +131,49 @@ impl Vectors {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hash::hash;
+
+    /// Roughly a unit vector, in a direction of its own.
+    fn scattered(seed: usize) -> Vector {
+        std::array::from_fn(|at| {
+            if hash(&format!("{seed} {at} {seed}")).count_ones() % 2 == 0 { 25 } else { -25 }
+        })
+    }
+
+    #[test]
+    fn the_graph_agrees_with_the_scan_when_built_loaded_or_repaired() {
+        let home = tempfile::tempdir().unwrap();
+        let folder = home.path().join("vectors");
+        let all: Vec<_> = (0..300).map(scattered).collect();
+        Vectors::write(&folder, &all).unwrap();
+        let was_built = || {
+            let (vectors, mut was_built) = (Vectors::open(&folder).unwrap(), false);
+            let report = |_| {
+                was_built = true;
+                Ok(())
+            };
+            vectors.link(&folder, report).unwrap();
+            // The graph is approximate and its layers are random.
+            let agrees = |vector: &&Vector| vectors.nearest(vector, 1) == vectors.scan(vector, 1);
+            assert!(vectors.has_graph() && all.iter().filter(agrees).count() >= 270);
+            was_built
+        };
+        assert_eq!([was_built(), was_built()], [true, false]);
+        std::fs::write(folder.join("graph/graph.hnsw.data"), "damaged").unwrap();
+        assert!(was_built());
+        std::fs::write(folder.join(VECTORS), "damaged").unwrap();
+        assert!(Vectors::open(&folder).is_none());
+    }
+
+    #[test]
+    fn vector_instructions_give_the_plain_answer() {
+        let (a, b) = (scattered(1), [i8::MIN; DIMENSIONS]);
+        for (a, b) in [(&a, &b), (&a, &a), (&b, &b)] {
+            assert_eq!(cosine(a, b), plain_dot(a, b) as f32 / (SCALE * SCALE));
+        }
+    }
+}

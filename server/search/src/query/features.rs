@@ -6,7 +6,7 @@ use crate::declaration::{Kind, Origin, split_name};
 use crate::snapshot::Id;
 use crate::source::lexer::tokenize;
 use crate::text::passages::{Part, Passages, shape};
-use crate::text::{Class, Term};
+use crate::text::{Class, Term, notation};
 use crate::view::View;
 
 use Part::{
@@ -25,7 +25,7 @@ pub struct Comparer<'a> {
     total_weight: f32,
     /// For each term, the words that it may stand for, and how well.
     meanings: rustc_hash::FxHashMap<Term, Vec<(usize, f32)>>,
-    shape: Vec<Term>,
+    pub shape: Vec<Term>,
     /// The last components of the identifiers in the query.
     identifiers: Vec<&'a str>,
     /// Features of the query alone, which tell the ranker what sort of query it is.
@@ -69,7 +69,11 @@ impl<'a> Comparer<'a> {
             words,
             total_weight: words.iter().map(|word| word.weight).sum(),
             meanings,
-            shape: if formal > 0 { shape(&tokens) } else { Vec::new() },
+            shape: match () {
+                _ if formal == 0 => Vec::new(),
+                _ if query.contains('$') => shape(&tokenize(&notation::latex_to_lean(query))),
+                _ => shape(&tokens),
+            },
             identifiers: identifiers.filter(|name| name.len() > 2).collect(),
             character: [
                 (counted as f32).ln_1p(),

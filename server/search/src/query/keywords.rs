@@ -3,8 +3,9 @@
 use super::words::Word;
 use crate::error::Result;
 use crate::snapshot::Snapshot;
-use crate::text::Class;
-use crate::text::passages::Part;
+use crate::text::lexicon::distinct;
+use crate::text::passages::{Part, runs};
+use crate::text::{Class, Term};
 
 /// Each part's weight, its usual length, and whether stand-ins are looked for in it.
 const PARTS: [(Part, f32, f32, bool); 10] = [
@@ -19,6 +20,7 @@ const PARTS: [(Part, f32, f32, bool); 10] = [
     (Part::Heading, 0.3, 4.0, false),
     (Part::Gloss, 0.3, 20.0, false),
 ];
+const MOST_RUNS: usize = 60;
 const SATURATION: f32 = 1.2;
 const LENGTH_EFFECT: f32 = 0.5;
 
@@ -78,5 +80,21 @@ pub fn scores(snapshot: &Snapshot, words: &[Word]) -> Result<Vec<f32>> {
         }
         best.drain(|id, score| scores[id] += score);
     }
+    Ok(scores)
+}
+
+/// For each declaration, the share of a formula's runs of tokens that it has, rare ones counting most.
+pub fn shape_scores(snapshot: &Snapshot, shape: &[Term]) -> Result<Vec<f32>> {
+    let (mut scores, mut total) = (vec![0.0; snapshot.len()], 0.0);
+    for run in distinct(&Vec::from_iter(runs(shape).take(MOST_RUNS))) {
+        let mut having = Vec::new();
+        for placed in &snapshot.layers {
+            placed.shard().keywords.with_run(run, |at| having.push(placed.first + at))?;
+        }
+        let rarity = (snapshot.len() as f32 / (having.len() as f32 + 10.0)).ln_1p();
+        total += rarity;
+        having.into_iter().for_each(|id| scores[id] += rarity);
+    }
+    scores.iter_mut().for_each(|score| *score /= f32::max(total, 1.0));
     Ok(scores)
 }

@@ -33,27 +33,15 @@ struct Matcher {
 }
 
 impl Matcher {
-    fn all<'f>(
-        &self,
-        pairs: impl Iterator<Item = (&'f Formula<'f>, &'f Formula<'f>)>,
-        bindings: &mut Bindings<'f>,
-    ) -> bool {
-        let before = bindings.len();
-        let is_match = { pairs }.all(|(pattern, formula)| self.matches(pattern, formula, bindings));
-        if !is_match {
-            bindings.truncate(before);
-        }
-        is_match
-    }
-
+    /// Every way to extend `bindings` so that the pattern fits.
     fn matches<'f>(
         &self,
         pattern: &'f Formula<'f>,
         formula: &'f Formula<'f>,
-        bindings: &mut Bindings<'f>,
-    ) -> bool {
+        mut bindings: Bindings<'f>,
+    ) -> Vec<Bindings<'f>> {
         if self.steps.replace(self.steps.get() + 1) > MOST_STEPS {
-            return false;
+            return Vec::new();
         }
         let is_letter = pattern.head.starts_with(char::is_alphabetic) && is_variable(pattern.head);
         let (variable, wanted) = match (pattern.head, &pattern.arguments[..]) {
@@ -61,49 +49,59 @@ impl Matcher {
             (head, rest) => ((head == "_" || is_letter).then_some(head), rest),
         };
         if let Some(variable) = variable.filter(|_| wanted.is_empty()) {
-            if let Some((_, bound)) = bindings.iter().find(|(name, _)| *name == variable) {
-                return *bound == formula;
+            match bindings.iter().find(|(name, _)| *name == variable) {
+                Some((_, bound)) if *bound != formula => return Vec::new(),
+                None if variable != "_" => bindings.push((variable, formula)),
+                _ => {}
             }
-            bindings.extend((variable != "_").then_some((variable, formula)));
-            return true;
+            return vec![bindings];
         }
-        let given = &formula.arguments;
-        if variable.is_none() && pattern.head != formula.head || wanted.len() > given.len() {
-            return false;
+        if variable.is_none() && pattern.head != formula.head
+            || wanted.len() > formula.arguments.len()
+        {
+            return Vec::new();
         }
         // `l.map f` is `List.map f l`: try the receiver in each position.
-        let (moving, is_pattern_moving) =
-            if pattern.has_receiver { (wanted, true) } else { (&given[..], false) };
-        let positions = if pattern.has_receiver == formula.has_receiver { 1 } else { moving.len() };
-        (0..positions).any(|position| {
-            let mut moved: Vec<_> = moving.iter().collect();
+        let positions = match (pattern.has_receiver, formula.has_receiver) {
+            (true, false) => wanted.len(),
+            (false, true) => formula.arguments.len(),
+            _ => 1,
+        };
+        let ways = (0..positions).flat_map(|position| {
+            let (mut wanted, mut given) =
+                (Vec::from_iter(wanted), Vec::from_iter(&formula.arguments));
+            let moving = if pattern.has_receiver { &mut wanted } else { &mut given };
             if position > 0 {
-                moved[..=position].rotate_left(1);
+                moving[..=position].rotate_left(1);
             }
-            match is_pattern_moving {
-                true => self.all(moved.into_iter().zip(given), bindings),
-                false => self.all(wanted.iter().zip(moved), bindings),
-            }
-        })
+            wanted.into_iter().zip(given).fold(
+                vec![bindings.clone()],
+                |ways, (pattern, formula)| {
+                    ways.into_iter().flat_map(|way| self.matches(pattern, formula, way)).collect()
+                },
+            )
+        });
+        ways.collect()
     }
 
     fn occurs<'f>(&self, pattern: &'f Formula<'f>, formula: &'f Formula<'f>) -> bool {
-        self.matches(pattern, formula, &mut Vec::new())
+        !self.matches(pattern, formula, Vec::new()).is_empty()
             || formula.arguments.iter().any(|part| self.occurs(pattern, part))
     }
 
-    /// Whether each wanted hypothesis matches a different given one, in any order.
+    /// Whether, in one of `ways`, each wanted hypothesis matches a different given one.
     fn assumes<'f>(
         &self,
         wanted: &'f [Formula<'f>],
         given: &[&'f Formula<'f>],
-        bindings: &Bindings<'f>,
+        ways: Vec<Bindings<'f>>,
     ) -> bool {
-        let Some((first, rest)) = wanted.split_first() else { return true };
-        (0..given.len()).any(|at| {
-            let mut bindings = bindings.clone();
-            self.matches(first, given[at], &mut bindings)
-                && self.assumes(rest, &[&given[..at], &given[at + 1..]].concat(), &bindings)
+        let Some((first, rest)) = wanted.split_first() else { return !ways.is_empty() };
+        ways.iter().any(|way| {
+            (0..given.len()).any(|at| {
+                let others = [&given[..at], &given[at + 1..]].concat();
+                self.assumes(rest, &others, self.matches(first, given[at], way.clone()))
+            })
         })
     }
 }
@@ -117,10 +115,9 @@ impl Filter<'_> {
                 (hypotheses, conclusion, *is_anchored)
             }
         };
-        let (matcher, mut bindings) = (Matcher::default(), Vec::new());
-        if matcher.matches(conclusion, concluded, &mut bindings)
-            && matcher.assumes(hypotheses, &given.iter().collect::<Vec<_>>(), &bindings)
-        {
+        let matcher = Matcher::default();
+        let ways = matcher.matches(conclusion, concluded, Vec::new());
+        if matcher.assumes(hypotheses, &Vec::from_iter(given), ways) {
             Some(2.0)
         } else if is_anchored || !hypotheses.is_empty() {
             None

@@ -14,9 +14,11 @@ use crate::shard::Shard;
 use crate::snapshot::Id;
 use crate::view::View;
 
+const PRIOR: f32 = 0.04;
 const SHORTLIST: usize = 6000;
 const VOTERS: usize = 40;
 const SUBJECT_POOL: usize = 20;
+const SHAPE_POOL: usize = 60;
 const KEYWORD_POOL: usize = 150;
 /// Definitions are outnumbered by the lemmas about them, so they get places of their own.
 const DEFINITION_POOL: usize = 100;
@@ -48,11 +50,11 @@ fn neighbours(view: &View, id: Id) -> impl Iterator<Item = Id> {
     [id.wrapping_sub(1), id + 1].into_iter().filter(is_near)
 }
 
-/// The matches in order, with well-used declarations moved up by `weight`.
-fn with_prior(view: &View, matches: &[(Id, f32)], weight: f32) -> Vec<(Id, f32)> {
+/// The matches in order, with well-used declarations moved up.
+fn with_prior(view: &View, matches: &[(Id, f32)]) -> Vec<(Id, f32)> {
     let scored = matches.iter().map(|&(id, score)| {
         let obscurity = if view.is_obscure(id) { 0.8 } else { 1.0 };
-        (id, score * (1.0 + weight * view.popularity(id)) * obscurity)
+        (id, score * (1.0 + PRIOR * view.popularity(id)) * obscurity)
     });
     best(scored, usize::MAX)
 }
@@ -61,6 +63,7 @@ fn keyword_pool(
     view: &View,
     ranked: &[(Id, f32)],
     subjects: &FxHashMap<Id, f32>,
+    alike: &[(Id, f32)],
     limit: usize,
 ) -> Vec<Id> {
     let (head, tail) = ranked.split_at(ranked.len().min(KEYWORD_POOL.max(limit)));
@@ -69,11 +72,18 @@ fn keyword_pool(
         .filter(|(id, _)| view.snapshot.entry(*id).kind != Kind::Theorem)
         .copied()
         .collect();
-    let definitions = with_prior(view, &definitions, 0.04).into_iter().take(DEFINITION_POOL);
+    let definitions = with_prior(view, &definitions).into_iter().take(DEFINITION_POOL);
     let subjects = best(subjects.iter().map(|(&id, &votes)| (id, votes)), SUBJECT_POOL);
+    let alike = with_prior(view, alike).into_iter().take(SHAPE_POOL);
     let beside = head.iter().take(5).flat_map(|&(id, _)| neighbours(view, id));
-    let pool =
-        head.iter().copied().chain(definitions).chain(subjects).map(|(id, _)| id).chain(beside);
+    let pool = head
+        .iter()
+        .copied()
+        .chain(definitions)
+        .chain(subjects)
+        .chain(alike)
+        .map(|(id, _)| id)
+        .chain(beside);
     let mut seen = FxHashSet::default();
     pool.filter(|&id| view.offers(id) && seen.insert(id)).collect()
 }
@@ -90,10 +100,15 @@ pub fn candidates(
     let matches = scores.iter().copied().enumerate();
     let matches =
         best(matches.filter(|&(id, score)| score > 0.0 && view.is_visible[id]), SHORTLIST);
-    let mut ranked = with_prior(view, &matches, 0.04);
+    let mut ranked = with_prior(view, &matches);
     let subjects = subjects(view, &ranked);
     ranked.retain(|&(id, _)| view.offers(id));
-    let pool = keyword_pool(view, &ranked, &subjects, limit).into_iter();
+    let comparer = Comparer::new(view, query, &words);
+    let shapes = keywords::shape_scores(view.snapshot, &comparer.shape)?;
+    let alike =
+        shapes.iter().enumerate().filter(|&(id, &share)| share > 0.1 && view.is_visible[id]);
+    let alike = best(alike.map(|(id, share)| (id, share + scores[id])), SHORTLIST / 10);
+    let pool = keyword_pool(view, &ranked, &subjects, &alike, limit).into_iter();
     let mut pool: Vec<_> = pool.map(|id| (id, vec![FoundBy::Keywords])).collect();
     for id in meaning.map(|meaning| meaning.nearest(view, VECTOR_POOL)).unwrap_or_default() {
         match pool.iter_mut().find(|(known, _)| *known == id) {
@@ -101,7 +116,7 @@ pub fn candidates(
             None => pool.push((id, vec![FoundBy::Embeddings])),
         }
     }
-    let comparer = Comparer::new(view, query, &words);
+
     let mut candidates = Vec::new();
     for (id, found_by) in pool {
         let mut features = comparer.features(id, &view.snapshot.read(id, Shard::passages)?);
@@ -111,6 +126,7 @@ pub fn candidates(
         features.extend([
             scores[id],
             share(scores[id], top_score),
+            shapes[id],
             subjects.get(&id).map_or(0.0, |votes| votes.ln_1p()),
             highest(&mut neighbours(view, id)),
             highest(&mut view.snapshot.mentions(id)),

@@ -12,10 +12,13 @@ use tantivy::{
 use crate::error::{Error, Result};
 use crate::hash::NameHash;
 use crate::text::Term;
-use crate::text::passages::{INDEXED_PARTS, Part, Passages};
+use crate::text::passages::{INDEXED_PARTS, Part, Passages, runs};
 
 /// The field after the parts holds the constants of each statement.
 const MENTIONS: usize = INDEXED_PARTS;
+/// The last field holds the runs of each statement's shape.
+const RUNS: usize = MENTIONS + 1;
+const MOST_RUNS: usize = 40;
 const TABLE_BYTES: usize = 50_000_000;
 
 fn field(number: usize) -> Field {
@@ -38,7 +41,7 @@ impl KeywordWriter {
         let indexing = TextFieldIndexing::default()
             .set_tokenizer("whitespace")
             .set_index_option(IndexRecordOption::WithFreqs);
-        for number in 0..=MENTIONS {
+        for number in 0..=RUNS {
             schema.add_text_field(
                 &format!("part{number}"),
                 TextOptions::default().set_indexing_options(indexing.clone()),
@@ -57,6 +60,9 @@ impl KeywordWriter {
             document.add_text(field(number), spell(terms.iter().map(|&term| term.into())));
         }
         document.add_text(field(MENTIONS), spell(mentions.iter().copied()));
+        let shapes = [Part::ConclusionShape, Part::OtherShape].map(|part| &passages[part]);
+        let runs = shapes.into_iter().flat_map(|shape| runs(shape).take(MOST_RUNS));
+        document.add_text(field(RUNS), spell(runs.map(u64::from)));
         Ok(self.0.add_document(document)?)
     }
 
@@ -75,7 +81,7 @@ impl Keywords {
         };
         let segment = SegmentReader::open(&segment)?;
         Ok(Keywords(
-            (0..=MENTIONS)
+            (0..=RUNS)
                 .map(|number| segment.inverted_index(field(number)))
                 .collect::<Result<_, _>>()?,
         ))
@@ -103,6 +109,11 @@ impl Keywords {
     /// Visits each declaration that has `term` in `part`, with the number of times.
     pub fn with_term(&self, part: Part, term: Term, visit: impl FnMut(usize, u32)) -> Result<()> {
         self.visit(part as usize, term.into(), visit)
+    }
+
+    /// Visits each declaration whose shape has this run.
+    pub fn with_run(&self, run: Term, mut visit: impl FnMut(usize)) -> Result<()> {
+        self.visit(RUNS, run.into(), |at, _| visit(at))
     }
 
     /// Visits each declaration whose statement has this constant.

@@ -7,7 +7,7 @@ use super::lexer::{
     Token, TokenKind, find_outermost, inside, join, outermost, split_group, split_outermost,
     starts_with, unquote,
 };
-use super::scope::{Scope, enclosing, roots, split_binders};
+use super::scope::{Scope, enclosing, quantified, roots, split_binders};
 use super::{generated, members};
 use crate::declaration::{Declaration, Deprecation, Kind, Origin, Written, qualify, split_name};
 
@@ -36,6 +36,8 @@ pub fn split_signature<'t, 'a>(tokens: &'t [Token<'a>]) -> (&'t [Token<'a>], &'t
             ":=" if open_lets > 0 => open_lets -= 1,
             "match" => in_match = true,
             ":=" | "where" | "deriving" => return tokens.split_at(at),
+            // The docstring of the first constructor.
+            _ if token.kind == TokenKind::Doc => return tokens.split_at(at),
             // An absolute value has no space inside its bars.
             "|" if !in_match
                 && token.after_space
@@ -96,7 +98,11 @@ fn blank(command: &Command, scope: &Scope, name: &str, value: &[Token]) -> Decla
         line: command.line,
         end_line: command.end_line,
         has_sorry: identifiers.contains(&"sorry") || identifiers.contains(&"admit"),
-        written: Some(Written { namespaces, in_value: identifiers.join(" "), alias_of: None }),
+        written: Some(Written {
+            namespaces,
+            in_value: identifiers.join(" "),
+            ..Written::default()
+        }),
         ..Declaration::default()
     };
     with_modifiers(&command.modifiers, declaration)
@@ -109,10 +115,13 @@ fn aliases(command: &Command, scope: &Scope) -> Vec<Declaration> {
         return Vec::new();
     };
     let names = if names.len() > 1 { split_outermost(inside(names), ",") } else { vec![names] };
-    let names = names.iter().filter_map(|name| name.last()).filter(|name| name.text != "_");
-    let aliases = names.map(|name| {
+    let is_pair = names.len() == 2;
+    let names = names.iter().filter_map(|name| name.last()).enumerate();
+    let aliases = names.filter(|(_, name)| name.text != "_").map(|(at, name)| {
         let mut alias = blank(command, scope, name.text, value);
-        alias.written.get_or_insert_default().alias_of = Some(target.text.to_owned());
+        let written = alias.written.get_or_insert_default();
+        written.alias_of = Some(target.text.to_owned());
+        written.is_backward = is_pair.then_some(at == 1);
         if let Some(deprecation) = &mut alias.deprecation {
             deprecation.replacement.get_or_insert_with(|| target.text.to_owned());
         }
@@ -131,7 +140,8 @@ fn written_out<'a>(command: &Command<'_, 'a>, scope: &Scope<'a>) -> Option<Vec<D
     let (binders, _) = split_binders(signature);
     let mut free: FxHashSet<_> =
         roots(if kind == Kind::Theorem { signature } else { rest }).collect();
-    for name in binders.iter().flat_map(|binder| &binder.names) {
+    for name in binders.iter().flat_map(|binder| binder.names.clone()).chain(quantified(signature))
+    {
         free.remove(name);
     }
     let variables = scope.variables_for(free);

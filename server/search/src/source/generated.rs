@@ -118,7 +118,7 @@ impl Translation {
                 }
             }
         }
-        entries(self.corrections).fold(result, |name, (from, to)| name.replace(from, to))
+        entries(self.corrections).fold(result, |name, (from, to)| replace_words(&name, from, to))
     }
 
     fn code(&self, code: &str) -> String {
@@ -179,6 +179,15 @@ impl Translation {
             ..original.clone()
         })
     }
+}
+
+/// Like `str::replace`, but `zero_le` does not match in `zero_left`.
+fn replace_words(name: &str, from: &str, to: &str) -> String {
+    let mut parts = name.split(from);
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |done, rest| {
+        done + if rest.starts_with(char::is_lowercase) { from } else { to } + rest
+    })
 }
 
 /// Where the last unclosed parenthesis of `text` is.

@@ -47,6 +47,19 @@ pub fn roots<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = &'a str> {
     identifiers.filter_map(|token| token.text.split('.').next())
 }
 
+/// The names that first appear right after a quantifier, as in `∀ a b : G, …`.
+pub fn quantified<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
+    let mut names = Vec::new();
+    for (at, _) in tokens.iter().enumerate().filter(|(_, token)| matches!(token.text, "∀" | "∃"))
+    {
+        let (binders, rest) = split_binders(&tokens[at + 1..]);
+        let bare = rest.iter().take_while(|token| token.is_identifier()).map(|token| token.text);
+        let bound = binders.into_iter().flat_map(|binder| binder.names).chain(bare);
+        names.extend(bound.filter(|&name| roots(&tokens[..at]).all(|earlier| earlier != name)));
+    }
+    names
+}
+
 #[derive(Clone)]
 struct Variable<'a> {
     brackets: (&'a str, &'a str),

@@ -142,6 +142,8 @@ const GREEK: &str = "δ delta ζ zeta η eta θ theta κ kappa μ mu ν nu π pi
 struct Meaning {
     words: &'static str,
     constant: Option<&'static str>,
+    /// The row's first spelling, unless that is LaTeX.
+    symbol: &'static str,
 }
 
 struct Table {
@@ -154,16 +156,21 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut meanings = FxHashMap::default();
     for row in ROWS.lines() {
         if let [words, constant, spellings] = row.splitn(3, " | ").collect::<Vec<_>>()[..] {
+            let constant = (constant != "-").then_some(constant);
+            let symbol = spellings
+                .split(' ')
+                .next()
+                .filter(|first| first.len() == 1 || !first.starts_with('\\'));
             for spelling in spellings.split(' ') {
                 meanings.insert(
                     spelling,
-                    Meaning { words, constant: (constant != "-").then_some(constant) },
+                    Meaning { words, constant, symbol: symbol.unwrap_or_default() },
                 );
             }
         }
     }
     for pair in GREEK.split_whitespace().collect::<Vec<_>>().chunks(2) {
-        meanings.insert(pair[0], Meaning { words: pair[1], constant: None });
+        meanings.insert(pair[0], Meaning { words: pair[1], constant: None, symbol: pair[0] });
     }
     let mut by_first_char = FxHashMap::<_, Vec<_>>::default();
     for &spelling in meanings.keys() {
@@ -191,4 +198,27 @@ pub fn leading(text: &str) -> Option<(&'static str, &'static str)> {
             .is_some_and(|rest| !(could_continue && rest.starts_with(is_letter)))
     })?;
     Some((spelling, TABLE.meanings[spelling].words))
+}
+
+/// LaTeX rewritten to look as much like Lean as spelling alone can make it.
+pub fn latex_to_lean(latex: &str) -> String {
+    let (mut lean, mut rest) = (String::new(), latex);
+    while let Some(first) = rest.chars().next() {
+        let command = rest[first.len_utf8()..].find(|c: char| !c.is_ascii_alphabetic());
+        let (length, piece) = match (first, leading(rest)) {
+            ('\\', _) if rest[1..].starts_with(['{', '}', '#']) => (2, &rest[1..2]),
+            ('\\' | '^', Some((spelling, _))) => (spelling.len(), TABLE.meanings[spelling].symbol),
+            // Any other command is likely to be a Greek variable.
+            ('\\', None) => (command.map_or(rest.len(), |length| length + 1), "x"),
+            ('{' | '}' | '_' | '$', _) => (1, ""),
+            _ => {
+                lean.push(first);
+                rest = &rest[first.len_utf8()..];
+                continue;
+            }
+        };
+        lean.extend([" ", piece, " "]);
+        rest = &rest[length..];
+    }
+    lean
 }

@@ -63,11 +63,21 @@ pub fn shape(tokens: &[Token]) -> Vec<Term> {
                 }
                 push(if is_variable(last) { "_" } else { last });
             }
-            _ if matches!(token.text, "(" | ")" | "." | "`" | "$" | "↑" | "@" | ":") => {}
+            _ if matches!(
+                token.text,
+                "(" | ")" | "." | "`" | "$" | "↑" | "@" | ":" | "," | "'"
+            ) => {}
             _ => push(token.text),
         }
     }
     shape
+}
+
+/// A key for each run of a few tokens in a shape.
+pub fn runs(shape: &[Term]) -> impl Iterator<Item = Term> {
+    shape.windows(4).map(|run| {
+        run.iter().fold(0, |key: Term, &token| key.rotate_left(7).wrapping_mul(31) ^ token)
+    })
 }
 
 /// Whether a name is one letter, perhaps with primes or a subscript.
