@@ -2,21 +2,25 @@
 
 use std::time::Duration;
 
-use amends_lean::{Candidate, GoalPath, Judgement, Limits, Pool, PoolOptions, Rules, Source, platform};
+use amends_lean::{
+    Candidate, GoalPath, Judgement, Limits, OpenOptions, Pool, PoolOptions, Source, platform,
+};
 
 use crate::client::LspClient;
 use crate::support::Scratch;
 use crate::{Workload, median, row};
 
 /// What a model or a search would try first. Some fail, and some make progress.
-pub const CANDIDATES: [&str; 6] = ["rfl", "simp", "simp_all", "omega", "intro h", "induction l <;> simp"];
+pub const CANDIDATES: [&str; 6] =
+    ["rfl", "simp", "simp_all", "omega", "intro h", "induction l <;> simp"];
 
 pub fn candidates(workload: &Workload) {
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let _inside = runtime.enter();
     let source = Source::new(workload.text.clone());
     let (pool, path) = (Pool::new(PoolOptions::default()), workload.scratch.root.join("Lib.lean"));
-    let document = runtime.block_on(pool.open(&path, source.text(), &Rules::default(), false)).unwrap();
+    let document =
+        runtime.block_on(pool.open(&path, source.text(), &OpenOptions::default())).unwrap();
     let holes = runtime.block_on(document.holes(source.text().span())).unwrap();
     let time = Duration::from_secs(60);
     let limits = Limits { time, heartbeats: 0, explain: true };
@@ -32,7 +36,8 @@ pub fn candidates(workload: &Workload) {
     let gate = median(9, || {
         round += 1;
         let candidate = Candidate::new(&format!("have _ := {round}; omega"));
-        let Ok(Judgement::Passed(audited)) = runtime.block_on(holes[1].judge(&candidate, time)) else {
+        let Ok(Judgement::Passed(audited)) = runtime.block_on(holes[1].judge(&candidate, time))
+        else {
             panic!("the easy hole was not proved");
         };
         runtime.block_on(audited.confirm()).unwrap().unwrap();
@@ -54,12 +59,14 @@ pub fn commands(workload: &Workload) {
 }
 
 pub fn code_action(workload: &Workload) {
-    let mut client = LspClient::open(&workload.scratch, "Lib.lean", &workload.text, LspClient::versioned());
+    let mut client =
+        LspClient::open(&workload.scratch, "Lib.lean", &workload.text, LspClient::versioned());
     let mut round = 1;
     let mut prove = || {
         // A new statement each time, so that the search and the gate start from nothing.
         round += 1;
-        let text = workload.text.replace("(h : 2 < xs.length)", &format!("(h : {round} < xs.length)"));
+        let text =
+            workload.text.replace("(h : 2 < xs.length)", &format!("(h : {round} < xs.length)"));
         client.replace_text(&text);
         client.prove(workload.easy_line - 1, 2);
         assert!(client.outcome()["edit"].is_object());

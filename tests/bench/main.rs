@@ -14,7 +14,8 @@ use support::{Scratch, hide_proofs, toolchain};
 
 /// A 535-line file of Lean's own library.
 const FILE: &str = "Init/Data/List/MapIdx.lean";
-const EASY: &str = "theorem easy (xs : List Nat) (h : 2 < xs.length) : 1 < xs.length := by\n  sorry\n\n";
+const EASY: &str =
+    "theorem easy (xs : List Nat) (h : 2 < xs.length) : 1 < xs.length := by\n  sorry\n\n";
 
 /// A copy of the file in a Lake project. Its last proof but one is hidden, and an easy hole follows.
 pub struct Workload {
@@ -55,12 +56,18 @@ pub fn median(runs: usize, mut work: impl FnMut()) -> Duration {
 /// Prints a time with how many times faster than `reference` it is, and the target for that.
 pub fn row(what: &str, time: Duration, reference: Duration, target: Option<f64>) {
     let ratio = reference.as_secs_f64() / time.as_secs_f64();
-    let target = target.map(|it| format!("target {it}x: {}", if ratio >= it { "met" } else { "MISSED" }));
-    println!("{what:<62} {:>9.1} ms {ratio:>7.1}x  {}", time.as_secs_f64() * 1e3, target.unwrap_or_default());
+    let target =
+        target.map(|it| format!("target {it}x: {}", if ratio >= it { "met" } else { "MISSED" }));
+    println!(
+        "{what:<62} {:>9.1} ms {ratio:>7.1}x  {}",
+        time.as_secs_f64() * 1e3,
+        target.unwrap_or_default()
+    );
 }
 
 fn main() {
-    let file = std::env::args().find(|argument| argument.ends_with(".lean")).unwrap_or(FILE.to_owned());
+    let file =
+        std::env::args().find(|argument| argument.ends_with(".lean")).unwrap_or(FILE.to_owned());
     let workload = Workload::new(&file);
     println!("{file}, hole at line {} of {}", workload.hidden_line, workload.text.lines().count());
     row("cold `lake env lean`", workload.cold, workload.cold, None);

@@ -59,7 +59,7 @@ fn positions_with_no_hole() {
     }
     check(scratch.amends(&["prove", "A.lean:99"]), "there is no `sorry` at A.lean:99");
     check(scratch.amends(&["prove", "A.lean:3"]), "Lean finds no goal at A.lean:3:11");
-    check(scratch.amends(&["try", "A.lean:2", "trivial"]), "add one of the columns 29, 36");
+    check(scratch.amends(&["try", "A.lean:2", "trivial"]), "name one of 2:29, 2:36");
     check(scratch.amends(&["try", "A.lean", "trivial"]), "name the hole");
     assert_eq!(scratch.read("A.lean"), text);
 }

@@ -108,6 +108,13 @@ impl LspClient {
         message["params"].take()
     }
 
+    /// The next request of this kind from the server, which is answered with `result`.
+    pub fn answer(&mut self, method: &str, result: Value) -> Value {
+        let mut message = self.receive(|message| message["method"] == method);
+        self.send(json!({ "id": message["id"], "result": result }));
+        message["params"].take()
+    }
+
     pub fn replace_text(&mut self, text: &str) {
         self.version += 1;
         let document = json!({ "uri": self.uri, "version": self.version });
@@ -119,6 +126,61 @@ impl LspClient {
 impl Drop for LspClient {
     fn drop(&mut self) {
         // Waiting closes its input, at which it must end by itself.
+        let _ = self.server.wait();
+    }
+}
+
+pub struct McpClient {
+    server: Child,
+    output: BufReader<ChildStdout>,
+}
+
+impl McpClient {
+    /// Starts `command`, which is any MCP server.
+    pub fn start(mut command: std::process::Command) -> McpClient {
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut client =
+            McpClient { output: BufReader::new(server.stdout.take().unwrap()), server };
+        let info = json!({ "name": "tests", "version": "1" });
+        client.request(
+            "initialize",
+            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": info }),
+        );
+        client.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
+        client
+    }
+
+    pub fn amends(scratch: &Scratch) -> McpClient {
+        let mut command = scratch.command(AMENDS);
+        command.arg("mcp");
+        McpClient::start(command)
+    }
+
+    fn send(&mut self, message: Value) {
+        writeln!(self.server.stdin.as_ref().unwrap(), "{message}").unwrap();
+    }
+
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        self.send(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
+        let mut messages = (&mut self.output)
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+        messages.find(|message| message["id"] == 1).expect("the server ended")["result"].take()
+    }
+
+    /// The tool's structured result, or the text of its error.
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Result<Value, String> {
+        let mut result =
+            self.request("tools/call", json!({ "name": tool, "arguments": arguments }));
+        match result["isError"] == true {
+            true => Err(result["content"][0]["text"].as_str().unwrap().to_owned()),
+            false => Ok(result["structuredContent"].take()),
+        }
+    }
+}
+
+impl Drop for McpClient {
+    fn drop(&mut self) {
         let _ = self.server.wait();
     }
 }

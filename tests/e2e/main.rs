@@ -3,10 +3,16 @@
 mod answers;
 mod bad_input;
 mod client;
+mod editor_search;
 mod editors;
 mod library;
+mod mcp;
+mod planner;
 mod processes;
 mod projects;
+mod repair;
+mod runs;
+mod scripted;
 mod search;
 mod shapes;
 mod support;

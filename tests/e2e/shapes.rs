@@ -71,7 +71,8 @@ fn each_status_is_told_apart() {
     assert_eq!(scratch.read("A.lean"), text.replace("1 < 2 := sorry", "1 < 2 := by omega"));
 
     scratch.amends(&["prove", "--assume-sorries", "A.lean:2"]).exits(0);
-    assert!(scratch.read("A.lean").lines().nth(1).unwrap().ends_with(":= open_problem g"));
+    let leaning = scratch.read("A.lean").lines().nth(1).unwrap().to_owned();
+    assert!(leaning.contains("open_problem") && !leaning.contains("sorry"), "{leaning}");
 }
 
 #[test]

@@ -15,6 +15,11 @@ pub fn tests_folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests")
 }
 
+/// Shared by all tests, so that the checker and the index are built once.
+pub fn cache() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")
+}
+
 pub fn toolchain() -> Toolchain {
     Toolchain::find(&tests_folder()).expect("the tests need Lean; `./dev test` installs it")
 }
@@ -117,7 +122,7 @@ impl Scratch {
         command
             .current_dir(&self.root)
             .env("XDG_CONFIG_HOME", self.folder.path().join("config"))
-            .env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+            .env("XDG_CACHE_HOME", cache());
         command
     }
 

@@ -2,6 +2,10 @@
 
 mod commands;
 mod flags;
+mod indexes;
+mod mcp;
+mod report;
+mod steering;
 mod terminal;
 
 use clap::{Parser, Subcommand};
@@ -21,7 +25,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Fill holes in place with verified proofs
-    Prove(commands::prove::Arguments),
+    Prove(Box<commands::prove::Arguments>),
     /// List holes with their goals
     Sorries(commands::sorries::Arguments),
     /// Judge candidate proofs for one hole, and write nothing
@@ -34,6 +38,8 @@ enum Command {
     Setup(commands::setup::Arguments),
     /// Serve an editor on standard input and output
     Lsp(commands::lsp::Arguments),
+    /// Serve a coding agent over MCP on standard input and output
+    Mcp(commands::mcp::Arguments),
 }
 
 #[tokio::main(worker_threads = 2)]
@@ -41,13 +47,14 @@ async fn main() {
     let arguments = Arguments::parse();
     terminal::start_logging();
     let result = match arguments.command {
-        Command::Prove(arguments) => commands::prove::run(arguments).await,
+        Command::Prove(arguments) => commands::prove::run(*arguments).await,
         Command::Sorries(arguments) => commands::sorries::run(arguments).await,
         Command::Try(arguments) => commands::try_candidates::run(arguments).await,
         Command::Search(arguments) => commands::search::run(arguments).await,
         Command::Index(arguments) => commands::index::run(arguments).await,
         Command::Setup(arguments) => commands::setup::run(arguments).await,
         Command::Lsp(arguments) => commands::lsp::run(arguments).await,
+        Command::Mcp(arguments) => commands::mcp::run(arguments).await,
     };
     let exit = result.unwrap_or_else(|error| {
         terminal::error(&format!("{error:#}"));

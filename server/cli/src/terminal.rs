@@ -27,6 +27,11 @@ pub fn print(line: &str) {
     let _ = writeln!(std::io::stdout(), "{line}");
 }
 
+/// Prints a line on standard error.
+pub fn log(line: &str) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
 pub fn print_json(value: &impl Serialize) {
     print(
         &serde_json::to_string(value)

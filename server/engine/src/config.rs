@@ -25,6 +25,19 @@ impl Config {
         Ok(Config { user, flags })
     }
 
+    /// Puts the settings of a run that is resumed under the flags.
+    pub fn resuming(mut self, mut saved: Table) -> Config {
+        // A newly named model must not be sent to the old one's address.
+        if ["model", "planner_model", "worker_model"]
+            .iter()
+            .any(|key| self.flags.contains_key(*key))
+        {
+            saved.retain(|key, _| !key.ends_with("model") && key != "provider_url");
+        }
+        self.flags = saved.into_iter().chain(self.flags).collect();
+        self
+    }
+
     pub fn user_file() -> Option<PathBuf> {
         Some(dirs::config_dir()?.join("amends").join("config.toml"))
     }
@@ -36,7 +49,8 @@ impl Config {
 
     /// The settings for the file or folder at `path`.
     pub fn settings(&self, path: &Path) -> Result<Settings> {
-        let file = Project::root_of(path).join(PROJECT_FILE);
+        let project = self.flags.get("lean_project").and_then(|root| root.as_str()).map(Path::new);
+        let file = Project::root_of(project.unwrap_or(path)).join(PROJECT_FILE);
         let mut project = read_table(&file)?;
         project.retain(|key, _| {
             let is_allowed = Settings::PROJECT_KEYS.contains(&key);
@@ -63,9 +77,11 @@ impl Config {
 }
 
 fn parse(table: Table, path: &Path) -> Result<Settings> {
-    table
-        .try_into()
-        .map_err(|error| Error::Settings(path.to_owned(), error.to_string().replace('\n', " ")))
+    let invalid = |error: toml::de::Error| {
+        Error::Settings(path.to_owned(), error.to_string().replace('\n', " "))
+    };
+    let settings: Settings = table.try_into().map_err(invalid)?;
+    settings.objection().map_or(Ok(settings), |objection| Err(Error::Input(objection.to_owned())))
 }
 
 fn read_table(path: &Path) -> Result<Table> {

@@ -7,7 +7,9 @@ use amends_lean::text::{position_of, relocate};
 use amends_lean::{Audited, Document, Source, Span, check_writable, is_dependency};
 use amends_protocol::{Event, HolePlace, HoleReport, Settings};
 
-use crate::{Context, Error, Found, Outcome, Result, Selection, place_of, solve};
+use crate::{
+    Context, Error, Found, Outcome, Result, Selection, Solved, check_provers, place_of, solve,
+};
 
 /// Proofs wait this long to be written, so that the rest of the file is checked once for many.
 const WRITE_INTERVAL: Duration = Duration::from_secs(10);
@@ -23,7 +25,8 @@ pub async fn prove_files(context: Context, files: Vec<Selection>, dry_run: bool)
         }
         check_writable(&file.shown)?;
     }
-    context.emit(Event::Planned { holes: files.iter().map(|file| file.places.len()).sum() });
+    let mut holes = files.iter().map(|file| file.places.len()).sum();
+    context.emit(Event::Planned { holes });
     let mut has_written = false;
     let mut last_failure = None;
     for file in files {
@@ -31,9 +34,12 @@ pub async fn prove_files(context: Context, files: Vec<Selection>, dry_run: bool)
             break;
         }
         let mut settings = context.engine.config.settings(&file.path)?;
+        check_provers(&settings)?;
+        holes -= file.places.len();
         // What we wrote ourselves has put the files that import it out of date.
         settings.build |= has_written;
         let mut job = FileJob::new(&context, &file, settings, dry_run);
+        job.holes_after = holes;
         let result = job.run().await;
         has_written |= !dry_run && !job.diff.is_empty();
         context.engine.pool.close(&file.path);
@@ -50,6 +56,9 @@ pub async fn prove_files(context: Context, files: Vec<Selection>, dry_run: bool)
             Err(error) => {
                 last_failure = Some(error.to_string());
                 context.emit(Event::Failed { message: error.to_string(), holes });
+                if matches!(error, Error::Provider(_) | Error::Store(_)) {
+                    break;
+                }
             }
         }
     }
@@ -63,7 +72,7 @@ struct Item {
     /// With the line and column that it had when we started.
     place: HolePlace,
     /// From a search in a text that has changed since, or from one that waits to be reported.
-    outcome: Option<Outcome>,
+    solved: Option<Solved>,
     spent: Duration,
 }
 
@@ -82,6 +91,8 @@ struct FileJob<'a> {
     /// Set once a batch has failed the last layer; then each proof takes it alone.
     confirm_each: bool,
     rereads: usize,
+    /// In the files that follow, which share the budget for models.
+    holes_after: usize,
     diff: String,
 }
 
@@ -91,7 +102,7 @@ impl<'a> FileJob<'a> {
             let (line, column) = position_of(file.source.text(), span.start);
             let place =
                 HolePlace { file: file.shown.clone(), line, column, ..HolePlace::default() };
-            Item { span, place, outcome: None, spent: Duration::ZERO }
+            Item { span, place, solved: None, spent: Duration::ZERO }
         };
         FileJob {
             context,
@@ -105,6 +116,7 @@ impl<'a> FileJob<'a> {
             write_by: Instant::now() + WRITE_INTERVAL,
             confirm_each: false,
             rereads: 0,
+            holes_after: 0,
             diff: String::new(),
         }
     }
@@ -115,8 +127,11 @@ impl<'a> FileJob<'a> {
         while !self.queue.is_empty() {
             let result = self.search_next().await;
             holes += usize::from(matches!(result, Ok(true)));
-            let is_due =
-                self.unwritten.is_none() || self.confirm_each || Instant::now() >= self.write_by;
+            // The next search may be a long one with a model, which a finished proof must not wait for.
+            let is_due = self.unwritten.is_none()
+                || self.confirm_each
+                || self.settings.names_model()
+                || Instant::now() >= self.write_by;
             if is_due || self.queue.is_empty() || result.is_err() {
                 self.write().await?;
             }
@@ -153,12 +168,18 @@ impl<'a> FileJob<'a> {
         let HolePlace { line, column, .. } = item.place;
         let place = HolePlace { line, column, ..place_of(&hole, &self.file.shown) };
         context.emit(Event::HoleStarted { place: place.clone() });
-        let known = match &item.outcome {
-            Some(Outcome::Found(found)) => self.still_holds(found.again(&hole).await?).await?,
-            outcome => outcome.clone().filter(|_| place.goal == item.place.goal),
+        let known = match item.solved.clone() {
+            Some(Solved { outcome: Outcome::Found(found), run }) => self
+                .still_holds(found.again(&hole).await?)
+                .await?
+                .map(|outcome| Solved { outcome, run }),
+            solved => solved.filter(|_| place.goal == item.place.goal),
         };
-        let mut outcome = match known {
-            Some(outcome) => outcome,
+        // If the search fails, its report still says what the hole is.
+        self.queue[0].place = place;
+        context.update_job(|job| job.holes_left = self.queue.len() + self.holes_after);
+        let Solved { mut outcome, run } = match known {
+            Some(solved) => solved,
             None => solve(context, &hole, &self.settings, self.confirm_each).await?,
         };
         // A proof that is only shown joins no batch, so it takes the last layer now.
@@ -170,7 +191,7 @@ impl<'a> FileJob<'a> {
 
         let audited = self.should_write(&outcome).cloned();
         let item = &mut self.queue[0];
-        (item.place, item.outcome) = (place, Some(outcome));
+        item.solved = Some(Solved { outcome, run });
         item.spent += started.elapsed();
         self.unwritten = match (self.unwritten.clone(), audited) {
             (Some(earlier), Some(next)) => match earlier.followed_by(&next) {
@@ -220,15 +241,20 @@ impl<'a> FileJob<'a> {
             self.source = new;
         }
         for item in std::mem::take(&mut self.searched) {
-            let outcome = item.outcome.expect("it was searched");
-            self.report(&outcome, item.place, item.spent, self.should_write(&outcome).is_some());
+            let solved = item.solved.expect("it was searched");
+            self.report(
+                &solved,
+                item.place,
+                item.spent,
+                self.should_write(&solved.outcome).is_some(),
+            );
         }
         Ok(())
     }
 
-    fn report(&self, outcome: &Outcome, place: HolePlace, spent: Duration, filled: bool) {
+    fn report(&self, solved: &Solved, place: HolePlace, spent: Duration, filled: bool) {
         self.context
-            .emit(Event::HoleFinished { report: Box::new(outcome.report(place, spent, filled)) });
+            .emit(Event::HoleFinished { report: Box::new(solved.report(place, spent, filled)) });
     }
 
     fn search_again(&mut self) {
@@ -254,10 +280,10 @@ impl<'a> FileJob<'a> {
                     item.span = span;
                     self.queue.push_back(item);
                 }
-                None if item.outcome.is_some() => {
+                None if item.solved.is_some() => {
                     let outcome =
                         Outcome::Error("the hole was edited during the search".to_owned());
-                    self.report(&outcome, item.place, item.spent, false);
+                    self.report(&outcome.into(), item.place, item.spent, false);
                 }
                 None => {}
             }
@@ -269,10 +295,7 @@ impl<'a> FileJob<'a> {
     /// Reports for the holes that `error` kept us from finishing.
     fn abandon(&mut self, error: &Error) -> Vec<HoleReport> {
         self.search_again();
-        let outcome = match error {
-            Error::Stopped => Outcome::Unproved(error.to_string()),
-            _ => Outcome::Error(error.to_string()),
-        };
-        self.queue.drain(..).map(|item| outcome.report(item.place, item.spent, false)).collect()
+        let solved = Solved::from(Outcome::of_error(error));
+        self.queue.drain(..).map(|item| solved.report(item.place, item.spent, false)).collect()
     }
 }

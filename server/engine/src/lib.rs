@@ -4,30 +4,52 @@ mod automation;
 mod config;
 mod error;
 mod files;
+mod lemmas;
+mod library;
+mod outcome;
+mod planner;
+mod prompts;
+mod repair;
+mod reply;
+mod run;
+mod schema;
 mod screen;
+mod sketch;
 mod solve;
 mod target;
 mod task;
+mod tools;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use amends_lean::{Document, Pool, PoolOptions, Project, Rules, Text, Tier};
+use amends_lean::{Document, OpenOptions, Pool, PoolOptions, Project, Rules, Text, Tier};
+use amends_llm::Arxiv;
+pub use amends_llm::McpServer;
 use amends_protocol::{CheckerKind, Settings};
 
 pub use crate::config::Config;
 pub use crate::error::{Error, Result};
 pub use crate::files::prove_files;
+pub use crate::library::{IndexState, Library, Question};
+pub use crate::outcome::{Found, Outcome, listing_of, place_of};
+pub use crate::prompts::fenced;
+pub use crate::run::{Exhausted, SavedRun, premise_question};
 pub use crate::screen::{CANDIDATE_TIME, screen};
-pub use crate::solve::{Found, Outcome, place_of, solve};
+pub use crate::solve::{Solved, check_provers, prove_informally, read_prose, solve};
 pub use crate::target::{Selection, Target, select};
-pub use crate::task::{Context, Task};
+pub use crate::task::{Context, Job, Task};
+pub use crate::tools::{ToolHost, Toolbox, WRITING_TOOLS};
 
-/// The settings and the checkers that all tasks of one process share.
+/// What all tasks of one process share.
 #[derive(Clone)]
 pub struct Engine {
     pub config: Arc<Config>,
     pub pool: Pool,
+    pub library: Option<Arc<dyn Library>>,
+    pub tool_host: Option<Arc<dyn ToolHost>>,
+    /// One client, because its rate limit is for all of us together.
+    arxiv: Arc<OnceLock<Result<Arxiv>>>,
 }
 
 impl Engine {
@@ -42,13 +64,26 @@ impl Engine {
                 CheckerKind::Plain => Tier::Plain,
             },
         });
-        Ok(Engine { config: Arc::new(config), pool })
+        Ok(Engine {
+            config: Arc::new(config),
+            pool,
+            library: None,
+            tool_host: None,
+            arxiv: Arc::default(),
+        })
     }
 
     /// `text` as the content of the file at `path`, under its project's settings.
     pub async fn open(&self, path: &Path, text: &Text, settings: &Settings) -> Result<Document> {
         let rules = Rules::new(&settings.allowed_axioms, settings.allow_native);
-        Ok(self.pool.open(path, text, &rules, settings.build).await?)
+        let options =
+            OpenOptions { rules, build: settings.build, project: settings.lean_project.clone() };
+        Ok(self.pool.open(path, text, &options).await?)
+    }
+
+    fn arxiv(&self, settings: &Settings) -> Result<&Arxiv> {
+        let client = self.arxiv.get_or_init(|| Ok(Arxiv::new(settings.arxiv_url.as_deref())?));
+        client.as_ref().map_err(Clone::clone)
     }
 
     /// What opening `path` will be busy with, for a progress line.

@@ -62,7 +62,7 @@ async fn report(hole: &Hole, candidate: String, time: Duration) -> Result<TryRep
         verdict,
         goals,
         messages,
-        seconds: crate::solve::seconds(started.elapsed()),
+        seconds: crate::outcome::seconds(started.elapsed()),
         proof,
         assumes,
     })

@@ -1,89 +1,36 @@
 //! One hole, from its goal to its outcome, cheapest level first.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use amends_lean::{Audited, Hole, Judgement};
-use amends_protocol::{HolePlace, HoleReport, Settings, Status};
+use amends_lean::{Hole, Project, read_text_file};
+use amends_protocol::{Event, HolePlace, RunSummary, Settings};
 
-use crate::{CANDIDATE_TIME, Context, Error, Result, automation};
+use crate::run::{Limits, Models, Run, Start};
+use crate::{Context, Error, Outcome, Result, automation};
 
-/// A proof that has passed all but the gate's last layer.
-#[derive(Debug, Clone)]
-pub struct Found {
-    pub audited: Audited,
-    /// The level that found it.
-    pub by: String,
-}
-
-impl Found {
-    /// The same proof, judged at `hole` in a text that has changed since.
-    pub async fn again(&self, hole: &Hole) -> Result<Option<Found>> {
-        Ok(match hole.judge(&self.audited.candidate, CANDIDATE_TIME * 6).await? {
-            Judgement::Passed(audited) => Some(Found { audited: *audited, by: self.by.clone() }),
-            _ => None,
-        })
-    }
-}
+/// One hole may use this part of the budget that is left, or more if fewer holes remain.
+const HOLES_PER_BUDGET: usize = 4;
 
 #[derive(Debug, Clone)]
-pub enum Outcome {
-    /// Conditional, if it assumes anything.
-    Found(Box<Found>),
-    /// With the counterexample.
-    Refuted(String),
-    /// With how far the search got.
-    Unproved(String),
-    Data,
-    /// The hole cannot be checked, for this reason.
-    Error(String),
+pub struct Solved {
+    pub outcome: Outcome,
+    /// If models were used.
+    pub run: Option<RunSummary>,
 }
 
-impl Outcome {
-    pub fn report(&self, place: HolePlace, time: Duration, filled: bool) -> HoleReport {
-        let (status, message) = match self {
-            Outcome::Found(found) if found.audited.assumes.is_empty() => (Status::Proved, None),
-            Outcome::Found(found) => {
-                let names = found.audited.assumes.join(", ");
-                (Status::Conditional, Some(format!("it rests on what is not proved: {names}")))
-            }
-            Outcome::Refuted(message) => (Status::Refuted, Some(message.clone())),
-            Outcome::Unproved(message) => (Status::Unproved, Some(message.clone())),
-            Outcome::Data => {
-                (Status::Data, Some("a missing value, not a missing proof".to_owned()))
-            }
-            Outcome::Error(message) => (Status::Error, Some(message.clone())),
-        };
-        let found = if let Outcome::Found(found) = self { Some(found) } else { None };
-        HoleReport {
-            place,
-            status,
-            proof: found.map(|found| found.audited.written.clone()),
-            by: found.map(|found| found.by.clone()),
-            seconds: seconds(time),
-            filled,
-            helpers: found
-                .map(|it| it.audited.candidate.helpers.clone())
-                .filter(|it| !it.is_empty()),
-            assumes: found.map(|found| found.audited.assumes.clone()).unwrap_or_default(),
-            message,
-        }
+impl From<Outcome> for Solved {
+    fn from(outcome: Outcome) -> Solved {
+        Solved { outcome, run: None }
     }
 }
 
-pub(crate) fn seconds(time: Duration) -> f64 {
-    time.as_micros() as f64 / 1e6
-}
-
-pub fn place_of(hole: &Hole, file: &Path) -> HolePlace {
-    let (line, column) = hole.position();
-    HolePlace {
-        file: file.to_owned(),
-        line,
-        column,
-        declaration: hole.declaration.clone(),
-        goal: hole.goal(),
+/// Fails now, before any work, if the settings name a model that cannot be used, or no way to search.
+pub fn check_provers(settings: &Settings) -> Result<()> {
+    if Models::connect(settings)?.is_none() && !settings.automation {
+        return Err(Error::Input("automation is off, so name a model with --model".to_owned()));
     }
+    Ok(())
 }
 
 /// With `confirm`, only a proof that also passes the gate's last layer ends the search.
@@ -92,18 +39,145 @@ pub async fn solve(
     hole: &Hole,
     settings: &Settings,
     confirm: bool,
-) -> Result<Outcome> {
+) -> Result<Solved> {
     if let Some(obstacle) = hole.obstacle() {
-        return Ok(if hole.error.is_some() { Outcome::Error(obstacle) } else { Outcome::Data });
+        return Ok(
+            if hole.error.is_some() { Outcome::Error(obstacle) } else { Outcome::Data }.into()
+        );
     }
-    if !settings.automation {
-        return Err(Error::Input(
-            "automation is off and no model is named, so nothing can search".into(),
-        ));
+    let mut start = context.update_job(|job| Start {
+        theorem: job.theorem.clone(),
+        proof: job.proof.clone(),
+        saved: job.saved.take(),
+        ..Start::default()
+    });
+    let (has_model, limits) = (settings.names_model(), share(context, settings));
+    if let Some(library) =
+        context.engine.library.as_ref().filter(|_| has_model && settings.premises)
+    {
+        library.prepare(hole.document().path());
     }
-    context.activity("trying Lean's automation");
-    match context.unless_stopped(automation::prove(hole, settings.time_per_sorry.0, confirm)).await? {
-        Err(error @ Error::Lean(amends_lean::Error::NeedsChecker(_))) => Ok(Outcome::Error(error.to_string())),
-        outcome => outcome,
+    let mut fallback = Outcome::Unproved("automation is off".to_owned());
+    if settings.automation && start.saved.is_none() {
+        context.activity("trying Lean's automation");
+        let started = Instant::now();
+        let time =
+            if has_model && !limits.time.is_zero() { limits.time / 2 } else { Duration::MAX };
+        let searching =
+            automation::prove(hole, time.min(settings.time_per_sorry.0), confirm || has_model);
+        fallback = match context.unless_stopped(searching).await? {
+            Err(error @ Error::Lean(amends_lean::Error::NeedsChecker(_))) => {
+                Outcome::Error(error.to_string())
+            }
+            outcome => outcome?,
+        };
+        let needs_informal = start.theorem.is_some() && start.proof.is_none();
+        match &fallback {
+            Outcome::Found(found)
+                if needs_informal
+                    || !(found.audited.assumes.is_empty() || settings.assume_sorries) =>
+            {
+                start.found = Some((**found).clone());
+            }
+            Outcome::Unproved(_) => {}
+            _ => return Ok(fallback.into()),
+        }
+        let result = fallback.status().1.filter(|_| start.found.is_none());
+        start.automation = Some((result, started.elapsed()));
+    }
+    if !has_model && start.saved.is_none() {
+        return Ok(fallback.into());
+    }
+    if limits.is_spent() && start.saved.is_none() {
+        return Ok(match fallback {
+            Outcome::Unproved(how_far) => {
+                Outcome::Unproved(format!("{how_far}; earlier holes used up the budget for models"))
+            }
+            other => other,
+        }
+        .into());
+    }
+    run_models(context, settings, &hole.document().project().root, Some(hole), start).await
+}
+
+/// This hole's part of what the task has left.
+fn share(context: &Context, settings: &Settings) -> Limits {
+    context.update_job(|job| {
+        let ways = job.holes_left.clamp(1, HOLES_PER_BUDGET);
+        Limits::of(settings).less(job.time, &job.spent).scaled(1.0 / ways as f64)
+    })
+}
+
+async fn run_models(
+    context: &Context,
+    settings: &Settings,
+    root: &Path,
+    hole: Option<&Hole>,
+    start: Start,
+) -> Result<Solved> {
+    let mut settings = settings.clone();
+    share(context, &settings).store_in(&mut settings);
+    let run = context.unless_stopped(Run::start(context, settings, root, hole, start)).await??;
+    let outcome = run.execute().await;
+    let (spent, informal) = run.state(|state| (state.spent, state.informal_proof.clone()));
+    context.update_job(|job| {
+        job.spent += spent;
+        job.time += run.budget.time_used();
+        // The other holes of the file formalize the same argument.
+        job.proof = job.proof.take().or(informal);
+    });
+    Ok(Solved { outcome: outcome?, run: Some(RunSummary::new(run.folder(), spent)) })
+}
+
+/// Finds an informal proof of the job's theorem, which is in the file or the run at `path`.
+pub async fn prove_informally(context: Context, path: std::path::PathBuf) -> Result<()> {
+    let start = context.update_job(|job| Start {
+        theorem: job.theorem.clone(),
+        saved: job.saved.take(),
+        ..Start::default()
+    });
+    let absolute = path.canonicalize().map_err(amends_lean::Error::at(&path))?;
+    let settings = context.engine.config.settings(&absolute)?;
+    let root = match (&start.saved, &settings.lean_project) {
+        (Some(saved), _) => saved.project().to_owned(),
+        (None, Some(project)) => project.clone(),
+        (None, None) => Project::root_of(&absolute),
+    };
+    let place = HolePlace {
+        file: path,
+        line: 1,
+        column: 1,
+        declaration: None,
+        goal: start.theorem.clone().unwrap_or_default(),
+    };
+    context.emit(Event::Planned { holes: 1 });
+    context.emit(Event::HoleStarted { place: place.clone() });
+    let started = Instant::now();
+    match run_models(&context, &settings, &root, None, start).await {
+        Ok(solved) => {
+            let is_done = matches!(solved.outcome, Outcome::Informal(_));
+            context.emit(Event::HoleFinished {
+                report: solved.report(place, started.elapsed(), is_done).into(),
+            });
+        }
+        Err(error) => {
+            let report =
+                Solved::from(Outcome::of_error(&error)).report(place, started.elapsed(), false);
+            context.emit(match error {
+                Error::Stopped => Event::HoleFinished { report: report.into() },
+                error => Event::Failed { message: error.to_string(), holes: vec![report] },
+            });
+        }
+    }
+    Ok(())
+}
+
+/// The text of an informal theorem or proof.
+pub fn read_prose(path: &Path) -> Result<String> {
+    let text = amends_lean::Source::new(read_text_file(path)?).text().trim().to_owned();
+    if text.is_empty() {
+        Err(Error::Input(format!("{} is empty", path.display())))
+    } else {
+        Ok(text + "\n")
     }
 }

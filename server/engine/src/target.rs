@@ -43,6 +43,22 @@ impl Target {
         Ok(Target { path, line: None, column: None })
     }
 
+    /// The one hole that this target must mean.
+    pub fn only(&self, mut holes: Vec<Hole>) -> Result<Hole> {
+        let places = holes
+            .iter()
+            .take(20)
+            .map(|hole| format!("{}:{}", hole.position().0, hole.position().1));
+        let places = places.collect::<Vec<_>>().join(", ");
+        match holes.pop() {
+            Some(hole) if holes.is_empty() => Ok(hole),
+            Some(_) => Err(Error::Input(format!(
+                "there are several holes at {self}; name one of {places}"
+            ))),
+            None => Err(Error::Input(format!("there is no `sorry` in {self}"))),
+        }
+    }
+
     fn places_in(&self, text: &str) -> Result<Vec<Span>> {
         let all = possible_holes(text);
         let Some(line) = self.line else { return Ok(all) };

@@ -1,17 +1,41 @@
 //! A job in the background, and the two channels to it.
 
-use amends_protocol::{Command, Event};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use amends_protocol::{Command, Event, Spent};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Engine, Error, Result};
+use crate::{Engine, Error, Result, SavedRun};
+
+/// What the holes of one task share.
+#[derive(Default)]
+pub struct Job {
+    /// The statement in prose, and a proof of it to formalize.
+    pub theorem: Option<String>,
+    pub proof: Option<String>,
+    /// The run that the first hole resumes.
+    pub saved: Option<SavedRun>,
+    /// Whether each step of the planner waits for the user.
+    pub asks_approval: bool,
+    /// With the one in hand.
+    pub holes_left: usize,
+    /// What its finished runs have used.
+    pub spent: Spent,
+    pub time: Duration,
+}
 
 /// The job's end of the channels.
 #[derive(Clone)]
 pub struct Context {
     pub engine: Engine,
+    job: Arc<Mutex<Job>>,
     events: mpsc::UnboundedSender<Event>,
+    /// Commands wait here for a model run to take them.
+    commands: mpsc::UnboundedSender<Command>,
+    next_command: Arc<tokio::sync::Mutex<mpsc::UnboundedReceiver<Command>>>,
     stop: CancellationToken,
 }
 
@@ -29,7 +53,16 @@ impl Context {
     pub fn command(&self, command: Command) {
         match command {
             Command::Stop => self.stop.cancel(),
+            command => drop(self.commands.send(command)),
         }
+    }
+
+    pub(crate) async fn next_command(&self) -> Command {
+        self.next_command.lock().await.recv().await.expect("we hold a sender")
+    }
+
+    pub(crate) fn update_job<T>(&self, change: impl FnOnce(&mut Job) -> T) -> T {
+        change(&mut self.job.lock().expect("not poisoned"))
     }
 
     pub fn is_stopped(&self) -> bool {
@@ -51,14 +84,21 @@ pub struct Task<T> {
 }
 
 impl<T: Send + 'static> Task<T> {
-    pub fn start<F>(engine: &Engine, job: impl FnOnce(Context) -> F) -> Task<T>
+    pub fn start<F>(engine: &Engine, job: Job, work: impl FnOnce(Context) -> F) -> Task<T>
     where
         F: Future<Output = T> + Send + 'static,
     {
-        let (sender, events) = mpsc::unbounded_channel();
-        let context =
-            Context { engine: engine.clone(), events: sender, stop: CancellationToken::new() };
-        Task { job: tokio::spawn(job(context.clone())), context, events, result: None }
+        let ((sender, events), (commands, next_command)) =
+            (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+        let context = Context {
+            engine: engine.clone(),
+            job: Arc::new(job.into()),
+            events: sender,
+            commands,
+            next_command: Arc::new(next_command.into()),
+            stop: CancellationToken::new(),
+        };
+        Task { job: tokio::spawn(work(context.clone())), context, events, result: None }
     }
 
     /// For sending commands.

@@ -26,9 +26,10 @@ pub use checker::{
 pub use document::{Document, Hole};
 pub use error::{Error, Result};
 pub use gate::{Audited, Candidate, Draft, Judgement, VerifiedProof};
-pub use pool::{Pool, PoolOptions, Tier, cores};
+pub use plain::parse_axioms;
+pub use pool::{OpenOptions, Pool, PoolOptions, Tier, cores};
 pub use program::{Built, Program};
-pub use project::{Project, SearchPaths, is_dependency, lean_files};
+pub use project::{Project, SearchPaths, has_lakefile, is_dependency, lean_files};
 pub use rules::Rules;
 pub use setup::module_path;
 pub use source::{Source, check_writable, read_text_file};

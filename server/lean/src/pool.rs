@@ -41,6 +41,15 @@ impl Default for PoolOptions {
     }
 }
 
+#[derive(Debug, Clone, Default)]
+pub struct OpenOptions {
+    pub rules: Rules,
+    /// Lets Lake rebuild imports that are out of date; otherwise they are an error.
+    pub build: bool,
+    /// The project to take imports and options from, if not the one around the file.
+    pub project: Option<PathBuf>,
+}
+
 struct Entry {
     checker: Arc<dyn Checker>,
     setup: Arc<Setup>,
@@ -81,15 +90,8 @@ impl Pool {
     }
 
     /// `text` as the content of the file at the absolute `path`, whatever is on disk there.
-    ///
-    /// With `build`, Lake first rebuilds imports that are out of date; without, they are an error.
-    pub async fn open(
-        &self,
-        path: &Path,
-        text: &Text,
-        rules: &Rules,
-        build: bool,
-    ) -> Result<Document> {
+    pub async fn open(&self, path: &Path, text: &Text, options: &OpenOptions) -> Result<Document> {
+        let OpenOptions { rules, build, project } = options;
         let slot = {
             let mut files = self.0.files.lock().expect("not poisoned");
             let file =
@@ -108,7 +110,15 @@ impl Pool {
         let entry = match &*slot {
             Some(entry) => entry,
             None => {
-                let setup = Arc::new(Setup::load(Project::find(path)?, path, header, build).await?);
+                let setup = Arc::new(
+                    Setup::load(
+                        Project::find(project.as_deref().unwrap_or(path))?,
+                        path,
+                        header,
+                        *build,
+                    )
+                    .await?,
+                );
                 let checker = self.start(&setup, text, has_scratch).await?;
                 slot.insert(Entry { checker, setup, has_scratch })
             }

@@ -77,7 +77,7 @@ impl Project {
     }
 }
 
-fn has_lakefile(folder: &Path) -> bool {
+pub fn has_lakefile(folder: &Path) -> bool {
     LAKEFILES.iter().any(|name| folder.join(name).is_file())
 }
 

@@ -12,6 +12,8 @@ use crate::{Error, Result};
 pub struct Toolchain {
     /// The folder that holds `bin` and `lib/lean`.
     pub prefix: PathBuf,
+    /// Such as `4.33.0`.
+    pub version: String,
     /// Changes whenever the installation does; names its entries in the cache.
     pub identity: String,
 }
@@ -45,7 +47,13 @@ impl Toolchain {
         let library = prefix.join("lib/lean/Init.olean").metadata().ok()?;
         let version = std::fs::read_to_string(prefix.join("include/lean/version.h")).ok()?;
         let identity = digest(&format!("{prefix:?}{version}{:?}", library.modified().ok()));
-        Some(Toolchain { prefix: prefix.to_owned(), identity })
+        let version =
+            version.split("LEAN_VERSION_STRING").nth(1).and_then(|rest| rest.split('"').nth(1));
+        Some(Toolchain {
+            prefix: prefix.to_owned(),
+            version: version.unwrap_or_default().to_owned(),
+            identity,
+        })
     }
 
     /// The compiled modules of Lean's own library.

@@ -3,8 +3,10 @@
 mod actions;
 mod buffer;
 mod deliver;
+mod hover;
 mod progress;
 mod run;
+mod search;
 mod server;
 mod state;
 mod statement;
@@ -16,6 +18,11 @@ use tower_lsp_server::{LspService, Server};
 pub async fn serve(engine: Engine) {
     let (service, socket) = LspService::build(|client| server::Amends::new(client, engine))
         .custom_method("window/workDoneProgress/cancel", server::Amends::cancel_progress)
+        .custom_method("amends/search", server::Amends::search)
         .finish();
-    Server::new(tokio::io::stdin(), tokio::io::stdout(), socket).serve(service).await;
+    // A search can wait for the first index, and must not keep edits waiting behind it.
+    Server::new(tokio::io::stdin(), tokio::io::stdout(), socket)
+        .concurrency_level(256)
+        .serve(service)
+        .await;
 }

@@ -1,6 +1,6 @@
 //! Shows a run as work-done progress, and says how it ended.
 
-use amends_protocol::Event;
+use amends_protocol::{Event, RunEvent};
 use tower_lsp_server::ls_types::{MessageType, ProgressToken};
 use tower_lsp_server::{Cancellable, OngoingProgress, Unbounded};
 
@@ -16,20 +16,40 @@ pub fn run_of(token: &ProgressToken) -> Option<RunId> {
 pub struct Progress(Option<OngoingProgress<Unbounded, Cancellable>>);
 
 impl Progress {
-    pub async fn begin(shared: &Shared, id: RunId, name: &str) -> Progress {
-        let token = ProgressToken::String(format!("{TOKEN_PREFIX}{id}"));
+    /// Only a run's progress can be cancelled.
+    pub async fn begin(shared: &Shared, run: Option<RunId>, title: &str) -> Progress {
+        let token = ProgressToken::String(match run {
+            Some(id) => format!("{TOKEN_PREFIX}{id}"),
+            None => format!("{TOKEN_PREFIX}other/{}", shared.client.next_request_id()),
+        });
         if !shared.editor().shows_progress
             || shared.client.create_work_done_progress(token.clone()).await.is_err()
         {
             return Progress(None);
         }
-        let title = as_text(&format!("Proving {name}"));
-        Progress(Some(shared.client.progress(token, title).with_cancel_button().begin().await))
+        let progress =
+            shared.client.progress(token, as_text(title)).with_cancel_button().begin().await;
+        if run.is_none() {
+            progress.report(false).await;
+        }
+        Progress(Some(progress))
+    }
+
+    pub async fn report(&self, text: &str) {
+        if let Some(progress) = &self.0 {
+            progress.report_with_message(as_text(text), None).await;
+        }
     }
 
     pub async fn show(&self, event: &Event) {
-        if let (Some(progress), Event::Activity { text }) = (&self.0, event) {
-            progress.report_with_message(as_text(text), None).await;
+        match event {
+            Event::Activity { text } => self.report(text).await,
+            Event::Run { entry, .. }
+                if let RunEvent::CallStarted { call, model } = &entry.event =>
+            {
+                self.report(&format!("{call}, asking {model}")).await;
+            }
+            _ => {}
         }
     }
 

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use amends_engine::{Context, Error, Found, Outcome, Result, Task, place_of, solve};
+use amends_engine::{
+    Context, Error, Found, Job, Outcome, Result, Solved, Task, check_provers, place_of, solve,
+};
 use amends_lean::outline::declaration_at;
 use amends_lean::{Hole, Source, Span, VerifiedProof};
 use amends_protocol::{Event, Settings};
@@ -50,7 +52,7 @@ pub fn start(shared: &Arc<Shared>, path: &Path, hole: Span) {
     let (changes, changed) = watch::channel(());
     let follower =
         |context| Follower { shared: shared.clone(), id, path: path.to_owned(), context, changed };
-    let mut task = Task::start(&shared.engine, |context| follower(context).run());
+    let mut task = Task::start(&shared.engine, Job::default(), |context| follower(context).run());
     let run = Run {
         path: path.to_owned(),
         hole: Some(hole),
@@ -65,7 +67,7 @@ pub fn start(shared: &Arc<Shared>, path: &Path, hole: Span) {
 
     let shared = shared.clone();
     tokio::spawn(async move {
-        let mut progress = Progress::begin(&shared, id, &name).await;
+        let mut progress = Progress::begin(&shared, Some(id), &format!("Proving {name}")).await;
         while let Some(event) = task.next_event().await {
             progress.show(&event).await;
             if let Event::HoleFinished { report } = event {
@@ -142,14 +144,14 @@ impl Follower {
     }
 
     async fn hole_in(&self, snapshot: &Snapshot, settings: &Settings) -> Result<Option<Hole>> {
-        // Lake knows a file by its real path.
-        let path = self.path.canonicalize().unwrap_or(self.path.clone());
+        let path = crate::search::real(&self.path);
         let document = self.context.engine.open(&path, snapshot.source.text(), settings).await?;
         Ok(document.first_hole(snapshot.hole).await?)
     }
 
     async fn prove(&mut self) -> Result<End> {
         let settings = self.context.engine.config.settings(&self.path)?;
+        check_provers(&settings)?;
         self.context.activity(self.context.engine.opening_activity(&self.path));
         let mut found: Option<Found> = None;
         // What we last proposed to put in place of the hole.
@@ -182,20 +184,15 @@ impl Follower {
             };
             let proof = match self.verify(&hole, found.as_ref()).await? {
                 Some(proof) => proof,
-                None => match solve(&self.context, &hole, &settings, true).await? {
+                None => match solve(&self.context, &hole, &settings, true).await?.outcome {
                     Outcome::Found(new) => {
                         let proof = new.audited.confirm().await?.map_err(Error::Input)?;
                         found = Some(*new);
                         proof
                     }
                     outcome => {
-                        let report =
-                            outcome.report(place_of(&hole, &self.path), Duration::ZERO, false);
-                        return Ok(End::Note(format!(
-                            "{}: {}",
-                            report.status,
-                            report.message.unwrap_or_default()
-                        )));
+                        let (status, message) = outcome.status();
+                        return Ok(End::Note(format!("{status}: {}", message.unwrap_or_default())));
                     }
                 },
             };
@@ -237,7 +234,11 @@ impl Follower {
             if !std::mem::replace(&mut is_announced, true) {
                 let outcome =
                     Outcome::Found(Box::new(Found { audited: audited.clone(), by: String::new() }));
-                let report = outcome.report(place_of(&hole, &self.path), Duration::ZERO, false);
+                let report = Solved::from(outcome).report(
+                    place_of(&hole, &self.path),
+                    Duration::ZERO,
+                    false,
+                );
                 self.context.emit(Event::HoleFinished { report: Box::new(report) });
             }
             self.next_pause().await;

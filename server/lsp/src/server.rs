@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use amends_engine::Engine;
+use amends_protocol::SearchAnswer;
 use serde_json::Value;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
@@ -10,7 +11,7 @@ use tower_lsp_server::{Client, LanguageServer};
 
 use crate::buffer::Buffer;
 use crate::state::{Editor, Shared, path_of};
-use crate::{actions, progress};
+use crate::{actions, hover, progress, search};
 
 pub struct Amends(Arc<Shared>);
 
@@ -22,6 +23,10 @@ impl Amends {
             editor: OnceLock::new(),
             state: Mutex::default(),
         }))
+    }
+
+    pub async fn search(&self, params: search::SearchParams) -> Result<SearchAnswer> {
+        search::search(&self.0, params).await
     }
 
     pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
@@ -44,11 +49,18 @@ impl LanguageServer for Amends {
             checks_versions: is_versioned || is_neovim,
             is_neovim,
         });
+        let sync = TextDocumentSyncOptions {
+            open_close: Some(true),
+            change: Some(TextDocumentSyncKind::INCREMENTAL),
+            save: Some(TextDocumentSyncSaveOptions::Supported(true)),
+            ..Default::default()
+        };
         let commands = actions::COMMANDS.map(String::from).into();
         let version = Some(env!("CARGO_PKG_VERSION").to_owned());
         Ok(InitializeResult {
             capabilities: ServerCapabilities {
-                text_document_sync: Some(TextDocumentSyncKind::INCREMENTAL.into()),
+                text_document_sync: Some(sync.into()),
+                hover_provider: Some(HoverProviderCapability::Simple(true)),
                 code_action_provider: Some(CodeActionProviderCapability::Simple(true)),
                 execute_command_provider: Some(ExecuteCommandOptions {
                     commands,
@@ -79,12 +91,25 @@ impl LanguageServer for Amends {
         }
     }
 
-    async fn did_save(&self, _: DidSaveTextDocumentParams) {}
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        if let (Some(path), Some(library)) =
+            (path_of(&params.text_document.uri), &self.0.engine.library)
+        {
+            library.refresh(&search::real(&path));
+        }
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        let TextDocumentPositionParams { text_document, position } =
+            params.text_document_position_params;
+        let Some(path) = path_of(&text_document.uri) else { return Ok(None) };
+        Ok(hover::hover(&self.0, &path, position).await)
+    }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
         if let Some(path) = path_of(&params.text_document.uri) {
             self.0.state().close(&path);
-            self.0.engine.pool.close(&path.canonicalize().unwrap_or(path));
+            self.0.engine.pool.close(&search::real(&path));
         }
     }
 

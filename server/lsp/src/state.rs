@@ -1,6 +1,6 @@
 //! The open buffers, and the holes that runs follow through them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
@@ -61,6 +61,10 @@ pub struct State {
     pub buffers: HashMap<PathBuf, Buffer>,
     pub runs: BTreeMap<RunId, Run>,
     pub last_run: RunId,
+    /// The projects whose index has been asked for.
+    pub indexed: HashSet<PathBuf>,
+    /// The goals of hovered holes, each with its constants; none while Lean is at it.
+    pub goals: HashMap<String, Option<(String, Vec<String>)>>,
 }
 
 pub struct Shared {

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::{HolePlace, HoleReport};
+use crate::{Entry, HolePlace, HoleReport};
 
 /// What a running task tells its front end.
 #[derive(Debug, Clone)]
@@ -24,9 +24,30 @@ pub enum Event {
         file: PathBuf,
         diff: String,
     },
+    /// A model run has logged this.
+    Run {
+        folder: PathBuf,
+        entry: Box<Entry>,
+    },
+    /// A piece of a model's reply as it arrives. The log gets the whole reply later.
+    Streamed {
+        call: String,
+        kind: StreamKind,
+        text: String,
+    },
     /// Part of the job could not be done. The message names the cause and the remedy.
     Failed {
         message: String,
         holes: Vec<HoleReport>,
     },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum StreamKind {
+    Text,
+    Reasoning,
+    /// Something that the provider did on its own, such as a web search.
+    Notice,
+    /// The attempt failed: discard what was streamed.
+    Retry,
 }

@@ -3,9 +3,17 @@
 mod command;
 mod event;
 mod outcome;
+mod run;
+mod search;
 mod settings;
+mod state;
 
 pub use command::Command;
-pub use event::Event;
-pub use outcome::{HolePlace, HoleReport, Status, TryReport, Verdict};
-pub use settings::{CheckerKind, Settings, Time};
+pub use event::{Event, StreamKind};
+pub use outcome::{HoleListing, HolePlace, HoleReport, RunSummary, Status, TryReport, Verdict};
+pub use run::{
+    Entry, Item, LeanProof, Problem, ProblemHole, RUN_FORMAT, RunEvent, Skeleton, Spent,
+};
+pub use search::{SearchAnswer, SearchHit, SearchMode};
+pub use settings::{CheckerKind, Patience, Settings, Time};
+pub use state::RunState;

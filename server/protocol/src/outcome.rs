@@ -3,6 +3,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Spent;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
@@ -10,6 +12,8 @@ pub enum Status {
     Proved,
     /// Passed, but uses declarations that are not proved.
     Conditional,
+    /// A proof in prose, which no machine has checked.
+    Informal,
     /// Lean checked a counterexample.
     Refuted,
     /// The search ended without a proof.
@@ -48,6 +52,34 @@ pub struct HoleReport {
     pub assumes: Vec<String>,
     /// The counterexample, how far the search got, or what went wrong.
     pub message: Option<String>,
+    /// If models were used.
+    pub run: Option<RunSummary>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RunSummary {
+    pub folder: PathBuf,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    /// US dollars; none if that is not known.
+    pub cost: Option<f64>,
+}
+
+impl RunSummary {
+    pub fn new(folder: PathBuf, spent: Spent) -> RunSummary {
+        let Spent { input_tokens, output_tokens, .. } = spent;
+        RunSummary { folder, input_tokens, output_tokens, cost: spent.cost() }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct HoleListing {
+    #[serde(flatten)]
+    pub place: HolePlace,
+    /// Whether a value is missing, not a proof.
+    pub data: bool,
+    /// An error in its declaration, which keeps it from being proved.
+    pub error: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

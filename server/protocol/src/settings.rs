@@ -1,4 +1,7 @@
+use std::collections::BTreeMap;
 use std::fmt;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -24,12 +27,72 @@ pub struct Settings {
     /// How long an unused checker stays.
     pub idle_time: Time,
     pub checker: CheckerKind,
+    /// The Lake project for a file that lies outside it.
+    pub lean_project: Option<PathBuf>,
+
+    pub model: Option<String>,
+    pub planner_model: Option<String>,
+    /// Also repairs and verifies.
+    pub worker_model: Option<String>,
+    pub provider_url: Option<String>,
+    /// Short names for models, beside the built-in ones.
+    pub models: BTreeMap<String, serde_json::Value>,
+    pub effort: Option<String>,
+    /// Advice for every prompt.
+    pub hint: Option<String>,
+
+    /// The three budgets hold for a whole command, or for one request from an editor.
+    pub max_time: Time,
+    /// Output tokens, which include reasoning.
+    pub max_tokens: u64,
+    /// US dollars, for the calls whose cost is known.
+    pub max_cost: f64,
+    /// The part of a run's budget after which it only concludes.
+    pub conclude_after: f64,
+    pub on_rate_limited: Patience,
+    /// What to do when the provider's credit or allowance is used up.
+    pub on_budget_out: Patience,
+
+    pub repair_rounds: usize,
+    pub planner: bool,
+    /// How many workers run at once.
+    pub parallelism: NonZeroUsize,
+    pub verifier: bool,
+    /// Keeps the planner from searching the literature.
+    pub isolation: bool,
+    pub arxiv_url: Option<String>,
+    /// Characters of earlier results that the planner sees; 0 goes by the model's context.
+    pub history_budget: usize,
+    /// Put lemmas from the search index into prompts.
+    pub premises: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Patience {
+    Backoff,
+    Exit,
 }
 
 impl Settings {
     /// All that a project may set. A cloned project must not choose where data or money goes.
     pub const PROJECT_KEYS: [&str; 5] =
         ["time_per_sorry", "assume_sorries", "automation", "allowed_axioms", "allow_native"];
+
+    pub fn names_model(&self) -> bool {
+        self.model.is_some() || self.planner_model.is_some() || self.worker_model.is_some()
+    }
+
+    /// What is wrong with values that have the right type.
+    pub fn objection(&self) -> Option<&'static str> {
+        if !(self.max_cost.is_finite() && self.max_cost >= 0.0) {
+            Some("`max_cost` must be a finite number of US dollars")
+        } else if !(self.conclude_after > 0.0 && self.conclude_after <= 1.0) {
+            Some("`conclude_after` must be above 0 and at most 1")
+        } else {
+            None
+        }
+    }
 }
 
 impl Default for Settings {
@@ -44,6 +107,28 @@ impl Default for Settings {
             memory_mb: None,
             idle_time: Time(Duration::from_secs(600)),
             checker: CheckerKind::Native,
+            lean_project: None,
+            model: None,
+            planner_model: None,
+            worker_model: None,
+            provider_url: None,
+            models: BTreeMap::new(),
+            effort: None,
+            hint: None,
+            max_time: Time(Duration::from_secs(60 * 60)),
+            max_tokens: 500_000,
+            max_cost: 5.0,
+            conclude_after: 0.95,
+            on_rate_limited: Patience::Backoff,
+            on_budget_out: Patience::Exit,
+            repair_rounds: 4,
+            planner: true,
+            parallelism: NonZeroUsize::MIN.saturating_add(2),
+            verifier: true,
+            isolation: true,
+            arxiv_url: None,
+            history_budget: 0,
+            premises: true,
         }
     }
 }

@@ -1,8 +1,10 @@
+use amends_engine::Config;
 use anyhow::Result;
 use clap::Args;
 
 use super::Exit;
 use crate::flags::{self, CheckFlags};
+use crate::indexes::Indexes;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -14,6 +16,7 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Exit> {
-    amends_lsp::serve(flags::engine(arguments.flags)?).await;
+    amends_lsp::serve(flags::engine_with(Config::load(arguments.flags)?, Indexes::for_a_server())?)
+        .await;
     Ok(Exit::Done)
 }

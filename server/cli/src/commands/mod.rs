@@ -2,6 +2,7 @@
 
 pub mod index;
 pub mod lsp;
+pub mod mcp;
 pub mod prove;
 pub mod search;
 pub mod setup;
@@ -47,7 +48,7 @@ async fn holes_of(
 }
 
 /// `File.lean:3:5 name`, which terminals and editors can jump to.
-fn heading(place: &HolePlace) -> String {
+pub fn heading(place: &HolePlace) -> String {
     let HolePlace { file, line, column, declaration, .. } = place;
     inert(
         format!(

@@ -1,17 +1,25 @@
-use amends_engine::{Task, prove_files};
-use amends_protocol::{Command, Event, HoleReport, Status};
-use anyhow::Result;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use amends_engine::{
+    Config, Job, SavedRun, Selection, Task, prove_files, prove_informally, read_prose,
+};
+use amends_protocol::{Command, Event, RunEvent};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
-use console::style;
+use futures::FutureExt;
 use indicatif::ProgressBar;
 
-use super::{Exit, heading, selection};
+use super::{Exit, selection};
 use crate::flags::{self, SearchFlags};
-use crate::terminal::{self, counted, indented, inert};
+use crate::indexes::Indexes;
+use crate::report::View;
+use crate::{steering, terminal};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// FILE.lean[:LINE[:COL]] or a folder; the project if there is none
+    /// FILE.lean[:LINE[:COL]], a folder, an informal THEOREM.md, or a run folder to resume; the
+    /// project if there is none
     #[arg(value_name = "TARGET")]
     targets: Vec<String>,
     /// Print a diff instead of changing files
@@ -20,15 +28,88 @@ pub struct Arguments {
     /// Print one JSON object a hole
     #[arg(long)]
     json: bool,
+    /// The theorem in prose. Alone it gets an informal proof; with a Lean file, both proofs
+    #[arg(long, value_name = "FILE")]
+    theorem: Option<PathBuf>,
+    /// The Lean file with the statement; the same as naming it as a target
+    #[arg(long, value_name = "FILE")]
+    lean_theorem: Option<String>,
+    /// An informal proof to formalize
+    #[arg(long, value_name = "FILE")]
+    proof: Option<PathBuf>,
+    /// Do not wait for approval of the planner's steps
+    #[arg(long)]
+    autonomous: bool,
+    /// Run unattended: plain lines, no approvals, no input
+    #[arg(long)]
+    headless: bool,
+    /// Take approvals and steering from standard input even if it is no terminal
+    #[arg(long, conflicts_with = "headless")]
+    interactive: bool,
     #[command(flatten)]
     flags: SearchFlags,
 }
 
+/// What the targets come to.
+enum Work {
+    Files(Vec<Selection>),
+    /// A theorem in prose, or a run about one, at this path.
+    Informal(PathBuf),
+}
+
+fn plan(arguments: &Arguments) -> Result<(Work, Job)> {
+    let named = arguments.targets.iter().chain(&arguments.lean_theorem).cloned();
+    let (prose, targets): (Vec<_>, Vec<_>) = named.partition(|target| target.ends_with(".md"));
+    let theorems =
+        prose.into_iter().map(PathBuf::from).chain(arguments.theorem.clone()).collect::<Vec<_>>();
+    ensure!(theorems.len() < 2, "name one informal theorem at a time");
+    let mut job = Job {
+        theorem: theorems.first().map(|path| read_prose(path)).transpose()?,
+        proof: arguments.proof.as_deref().map(read_prose).transpose()?,
+        ..Job::default()
+    };
+    let work = match (
+        targets.iter().find(|target| SavedRun::is_at(Path::new(target))),
+        theorems.first(),
+    ) {
+        (Some(run), None) if targets.len() == 1 => {
+            let file = job.saved.insert(SavedRun::open(Path::new(run))?).selection()?;
+            file.map_or(Work::Informal(run.into()), |file| Work::Files(vec![file]))
+        }
+        (Some(run), _) => bail!("{run} is a run; resume it with no other target"),
+        (None, Some(theorem)) if targets.is_empty() => {
+            ensure!(job.proof.is_none(), "--proof formalizes a proof, so name the Lean file too");
+            Work::Informal(theorem.clone())
+        }
+        (None, _) => Work::Files(selection(&targets)?),
+    };
+    Ok((work, job))
+}
+
 pub async fn run(arguments: Arguments) -> Result<Exit> {
-    let Arguments { targets, dry_run, json, flags } = arguments;
-    let files = selection(&targets)?;
-    let mut task =
-        Task::start(&flags::engine(flags)?, |context| prove_files(context, files, dry_run));
+    let (work, mut job) = plan(&arguments)?;
+    let Arguments { dry_run, json, autonomous, headless, interactive, flags, .. } = arguments;
+    let config = Config::load(flags)?
+        .resuming(job.saved.as_ref().map(|it| it.settings.clone()).unwrap_or_default());
+    let has_model = config.user_settings()?.names_model();
+    if !has_model && job.saved.is_some() {
+        bail!(
+            "this run was not started on this machine, so it cannot choose a model; name one with --model"
+        );
+    }
+    ensure!(
+        has_model || job.theorem.is_none() && job.proof.is_none(),
+        "prose needs a model; name one with --model"
+    );
+    let at_terminal = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+    let is_steered = has_model && (interactive || at_terminal && !headless);
+    job.asks_approval = is_steered && !autonomous;
+
+    let engine = flags::engine_with(config, Indexes::for_one_command())?;
+    let mut task = Task::start(&engine, job, |context| match work {
+        Work::Files(files) => prove_files(context, files, dry_run).boxed(),
+        Work::Informal(path) => prove_informally(context, path).boxed(),
+    });
     let context = task.context();
     tokio::spawn(async move {
         // The first signal lets the proofs found so far be written; the second does not wait.
@@ -37,104 +118,39 @@ pub async fn run(arguments: Arguments) -> Result<Exit> {
         amends_lean::platform::stop_signal().await;
         std::process::exit(Exit::Failed as i32);
     });
-    let (progress, reports) = (terminal::spinner(), Vec::new());
-    let mut view =
-        View { json, dry_run, progress, planned: 0, started: 0, reports, has_failed: false };
-    while let Some(event) = task.next_event().await {
-        view.show(event);
-    }
-    view.progress.finish_and_clear();
-    let was_stopped = task.context().is_stopped();
-    task.finish().await?;
-    Ok(view.finish().max(if was_stopped { Exit::SomethingLeft } else { Exit::Done }))
-}
 
-struct View {
-    json: bool,
-    dry_run: bool,
-    progress: ProgressBar,
-    planned: usize,
-    started: usize,
-    reports: Vec<HoleReport>,
-    has_failed: bool,
-}
-
-impl View {
-    /// In a dry run standard output is the diff alone, so that it can go to `patch`.
-    fn say(&self, text: &str) {
-        self.progress
-            .suspend(|| if self.dry_run { eprintln!("{text}") } else { terminal::print(text) });
-    }
-
-    fn show(&mut self, event: Event) {
-        match event {
-            Event::Planned { holes } => self.planned = holes,
-            Event::Activity { text } => self.progress.set_message(inert(&text)),
-            Event::HoleStarted { place } => {
-                self.started = self.planned.min(self.started + 1);
-                self.progress.set_prefix(format!(
-                    "[{}/{}] {}",
-                    self.started,
-                    self.planned,
-                    heading(&place)
-                ));
-            }
-            Event::HoleFinished { report } => {
-                match self.json {
-                    true => self.progress.suspend(|| terminal::print_json(&report)),
-                    false => self.say(&describe(&report)),
+    let context = task.context();
+    let input = is_steered.then(|| steering::listen(context.clone()));
+    let mut view = View::new(
+        json,
+        dry_run,
+        if headless { ProgressBar::hidden() } else { terminal::spinner() },
+    );
+    let mut is_waiting = false;
+    loop {
+        tokio::select! {
+            event = task.next_event() => {
+                let Some(event) = event else { break };
+                if let Event::Run { entry, .. } = &event {
+                    match entry.event {
+                        // A moving progress line would wipe out what the user types.
+                        RunEvent::Started { .. } | RunEvent::Resumed if is_steered => view.hide_progress(),
+                        RunEvent::ApprovalRequested { .. } => is_waiting = true,
+                        RunEvent::StepDecided { .. } => is_waiting = false,
+                        _ => {}
+                    }
                 }
-                self.reports.push(*report);
+                view.show(event);
             }
-            Event::FileFinished { diff, .. } if self.dry_run && !self.json => {
-                self.progress.suspend(|| terminal::print_diff(&diff));
-            }
-            Event::FileFinished { .. } => {}
-            Event::Failed { message, holes } => {
-                self.has_failed = true;
-                self.progress.suspend(|| {
-                    holes.iter().filter(|_| self.json).for_each(terminal::print_json);
-                    terminal::error(&message);
-                });
+            // With the input at its end nobody can approve, and silence is not approval.
+            () = tokio::time::sleep(std::time::Duration::from_millis(500)), if is_waiting => {
+                if input.as_ref().is_some_and(|thread| thread.is_finished()) {
+                    context.command(Command::Stop);
+                }
             }
         }
     }
-
-    fn finish(&self) -> Exit {
-        let filled = self.reports.iter().filter(|report| report.filled).count();
-        let total = self.reports.len();
-        if !self.json && (total > 0 || !self.has_failed) {
-            let verb = if self.dry_run { "would fill" } else { "filled" };
-            self.say(&match total {
-                0 => "no holes".to_owned(),
-                _ => format!("{verb} {filled} of {}", counted(total, "hole")),
-            });
-            if self
-                .reports
-                .iter()
-                .any(|report| report.status == Status::Conditional && !report.filled)
-            {
-                self.say("conditional proofs are written only with --assume-sorries");
-            }
-        }
-        match (self.has_failed, filled < total) {
-            (true, _) => Exit::Failed,
-            (false, true) => Exit::SomethingLeft,
-            (false, false) => Exit::Done,
-        }
-    }
-}
-
-fn describe(report: &HoleReport) -> String {
-    let status = style(format!("{:<11}", report.status.to_string())).bold();
-    let status = match report.status {
-        Status::Proved => status.green(),
-        Status::Conditional | Status::Unproved | Status::Data => status.yellow(),
-        Status::Refuted | Status::Error => status.red(),
-    };
-    let time = style(format!("({:.2} s)", report.seconds)).dim();
-    let details = [&report.helpers, &report.proof, &report.message].into_iter().flatten();
-    details.fold(format!("{status} {} {time}", heading(&report.place)), |text, detail| {
-        format!("{text}\n{}", indented(&amends_lean::layout::unhang(detail)))
-    })
+    view.hide_progress();
+    task.finish().await?;
+    Ok(view.finish().max(if context.is_stopped() { Exit::SomethingLeft } else { Exit::Done }))
 }

@@ -1,10 +1,9 @@
-use amends_engine::place_of;
-use amends_protocol::HolePlace;
+use amends_engine::listing_of;
+use amends_protocol::HoleListing;
 use anyhow::Result;
 use clap::Args;
 use console::style;
 use futures::{StreamExt, stream};
-use serde::Serialize;
 
 use super::{Exit, heading, holes_of, selection};
 use crate::flags::{self, CheckFlags};
@@ -20,16 +19,6 @@ pub struct Arguments {
     json: bool,
     #[command(flatten)]
     flags: CheckFlags,
-}
-
-#[derive(Serialize)]
-struct Listed {
-    #[serde(flatten)]
-    place: HolePlace,
-    /// Whether a value is missing, not a proof.
-    data: bool,
-    /// An error in its declaration, which keeps it from being proved.
-    error: Option<String>,
 }
 
 pub async fn run(arguments: Arguments) -> Result<Exit> {
@@ -50,9 +39,7 @@ pub async fn run(arguments: Arguments) -> Result<Exit> {
             Ok(holes) => {
                 count += holes.len();
                 for hole in holes {
-                    let place = place_of(&hole, &file.shown);
-                    let listed =
-                        Listed { place, data: !hole.is_proposition, error: hole.error.clone() };
+                    let listed = listing_of(&hole, &file.shown);
                     progress.suspend(|| {
                         if arguments.json { terminal::print_json(&listed) } else { print(&listed) }
                     });
@@ -75,7 +62,7 @@ pub async fn run(arguments: Arguments) -> Result<Exit> {
     Ok(if count == 0 { Exit::Done } else { Exit::SomethingLeft })
 }
 
-fn print(hole: &Listed) {
+fn print(hole: &HoleListing) {
     let kind = if hole.data && hole.error.is_none() { " (data)" } else { "" };
     terminal::print(&format!(
         "{}{kind}\n{}",

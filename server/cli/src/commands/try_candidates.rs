@@ -45,10 +45,7 @@ pub async fn run(arguments: Arguments) -> Result<Exit> {
 
     let progress = terminal::spinner();
     let holes = holes_of(&flags::engine(arguments.flags)?, file, &progress).await?;
-    let [hole] = holes.as_slice() else {
-        let columns = holes.iter().map(|hole| hole.position().1.to_string()).collect::<Vec<_>>();
-        bail!("there are several holes at {target}; add one of the columns {}", columns.join(", "));
-    };
+    let hole = &target.only(holes)?;
     progress.set_message("judging candidates");
     let mut exit = Exit::SomethingLeft;
     let mut reports = std::pin::pin!(screen(hole, candidates, arguments.timeout.0));

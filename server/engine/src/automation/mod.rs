@@ -12,6 +12,7 @@ use amends_lean::{Audited, Candidate, Hole, Judgement};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use self::search::{Effort, Search};
+pub use self::steps::related_lemmas;
 use crate::{CANDIDATE_TIME, Found, Outcome, Result};
 
 const QUICK: Effort = Effort { depth: 0, thorough: false, library: false, conditional: false };

@@ -42,7 +42,7 @@ fn definitions(facts: &Facts, nearby: bool) -> Vec<String> {
 }
 
 /// The file's theorems that share most with the goal, rare constants counting for more.
-fn lemmas(facts: &Facts, allow_unproved: bool) -> Vec<String> {
+pub fn related_lemmas(facts: &Facts, allow_unproved: bool) -> Vec<String> {
     let users =
         |name: &String| facts.lemmas.iter().filter(|it| it.constants.contains(name)).count();
     let weights = facts
@@ -64,7 +64,7 @@ fn lemmas(facts: &Facts, allow_unproved: bool) -> Vec<String> {
 
 /// Closers that are given the goal's own definitions and the theorems above it.
 pub fn informed_closers(facts: &Facts, allow_unproved: bool, thorough: bool) -> Vec<Tactic> {
-    let (own, lemmas) = (definitions(facts, true), lemmas(facts, allow_unproved));
+    let (own, lemmas) = (definitions(facts, true), related_lemmas(facts, allow_unproved));
     let mut lists = vec![own.clone(), [&own[..], &lemmas].concat()];
     if thorough {
         // One lemma that loops or has no pattern spoils a whole list.

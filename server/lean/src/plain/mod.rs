@@ -12,6 +12,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio::sync::Semaphore;
 
+pub use self::probe::parse_axioms;
 use self::probe::{Answers, OTHER_AXIOM, Probe, THIS_AXIOM, THIS_HOLE, is_goal};
 use self::run::Lean;
 use crate::checker::*;

@@ -82,21 +82,28 @@ pub(super) struct Answers {
 
 pub(super) fn answers(notes: &[Note], skip: Span) -> Option<Answers> {
     let [earlier @ .., statement, axioms] = notes else { return None };
-    let list = match axioms.text.split_once("' depends on axioms: [") {
-        Some((_, list)) => list.trim_end().strip_suffix(']')?,
-        None => {
-            axioms.text.trim_end().ends_with("' does not depend on any axioms").then_some("")?
-        }
-    };
-    let names = list.split(',').map(|name| name.trim().to_owned()).filter(|name| !name.is_empty());
     let goals = earlier.iter().filter(|note| is_goal(note) && !skip.touches(note.span.start));
     Some(Answers {
         statement: statement.text.clone(),
-        axioms: names.collect(),
+        axioms: parse_axioms(&axioms.text)?,
         goals: goals.map(|note| note.text.clone()).collect(),
     })
 }
 
 pub(super) fn is_goal(note: &Note) -> bool {
     note.severity == Severity::Information && note.text.lines().any(|line| line.starts_with('⊢'))
+}
+
+/// Reads the answer to `#print axioms`.
+pub fn parse_axioms(answer: &str) -> Option<Vec<String>> {
+    let list = match answer.split_once("' depends on axioms: [") {
+        Some((_, list)) => list.trim_end().strip_suffix(']')?,
+        None => answer.trim_end().ends_with("' does not depend on any axioms").then_some("")?,
+    };
+    Some(
+        list.split(',')
+            .map(|name| name.trim().to_owned())
+            .filter(|name| !name.is_empty())
+            .collect(),
+    )
 }

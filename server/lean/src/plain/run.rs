@@ -86,9 +86,15 @@ impl Lean {
             // `warningAsError` turns the warning about `sorry` into an error, but it is no fault here.
             let severity = if kind == "hasSorry" { Severity::Warning } else { severity };
             // Lean joins what is traced at one place. Our own remarks become notes of their own.
-            let (ours, theirs): (Vec<_>, Vec<_>) = data.lines().partition(|it| it.starts_with("amends: "));
+            let (ours, theirs): (Vec<_>, Vec<_>) =
+                data.lines().partition(|it| it.starts_with("amends: "));
             let (span, data) = (Span::at(offset, 0), theirs.join("\n"));
-            notes.extend(ours.iter().map(|it| Note { span, severity, text: it.to_string(), broken: None }));
+            notes.extend(ours.iter().map(|it| Note {
+                span,
+                severity,
+                text: it.to_string(),
+                broken: None,
+            }));
             notes.push(Note { span, severity, text: data, broken: None });
         }
         // Silence from a process that died is not approval.

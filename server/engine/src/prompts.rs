@@ -1,0 +1,123 @@
+//! Renders the templates in `prompts/` so that they fit a model's context.
+
+use amends_lean::read_text_file;
+use amends_llm::Request;
+use minijinja::{Environment, State, Value, context};
+
+use crate::{Config, Error, Result};
+
+macro_rules! embedded {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../../prompts/", $name)))),*] };
+}
+
+const TEMPLATES: [(&str, &str); 10] = embedded![
+    "discussion.md",
+    "lean_rules.md",
+    "literature.md",
+    "planner.md",
+    "problem.md",
+    "repair.md",
+    "repository.md",
+    "task.md",
+    "verifier.md",
+    "worker.md"
+];
+/// More than this is paid for and not read, however large the context is.
+const MOST_BYTES: usize = 160_000;
+const LEAST_BYTES: usize = 500;
+
+pub struct Prompts(Environment<'static>);
+
+/// The start of `text`, within `bytes`.
+pub fn head(text: &str, bytes: usize) -> String {
+    match text.len() <= bytes {
+        true => text.to_owned(),
+        false => format!("{}\n[… the rest is left out]", &text[..text.floor_char_boundary(bytes)]),
+    }
+}
+
+/// The end of `text`, within `bytes`, from the start of a line if there is one.
+pub fn tail(text: &str, bytes: usize) -> String {
+    let Some(cut) = text.len().checked_sub(bytes).filter(|&cut| cut > 0) else {
+        return text.to_owned();
+    };
+    let kept = &text[text.ceil_char_boundary(cut)..];
+    format!("[… the start is left out]\n{}", kept.split_once('\n').map_or(kept, |(_, lines)| lines))
+}
+
+/// A code block that nothing in `text` can close.
+pub fn fenced(text: &str, language: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end().trim_start_matches('\n'))
+}
+
+fn room(state: &State, share: f64) -> usize {
+    (state.lookup("room").and_then(|room| room.as_usize()).unwrap_or(MOST_BYTES) as f64 * share)
+        as usize
+}
+
+impl Prompts {
+    /// The embedded templates, but for those that the user has replaced.
+    pub fn load() -> Result<Prompts> {
+        let mut templates = Environment::new();
+        templates.set_trim_blocks(true);
+        templates.set_keep_trailing_newline(true);
+        templates
+            .add_filter("head", |state: &State, text: &str, share| head(text, room(state, share)));
+        templates
+            .add_filter("tail", |state: &State, text: &str, share| tail(text, room(state, share)));
+        templates.add_filter("fenced", |text: &str, language: Option<&str>| {
+            fenced(text, language.unwrap_or(""))
+        });
+        for (name, embedded) in TEMPLATES {
+            let own = Config::user_file().map(|file| file.with_file_name("prompts").join(name));
+            let own = own.filter(|path| path.exists());
+            let source =
+                own.as_deref().map(read_text_file).transpose()?.unwrap_or(embedded.to_owned());
+            let source = amends_lean::Source::new(source).text().to_string();
+            // The source is split, not the result, in which anyone's text may have such a line.
+            let (system, message) = source.split_once("\n---\n").unwrap_or(("", &source));
+            for (name, source) in [(format!("{name} (system)"), system), (name.to_owned(), message)]
+            {
+                let invalid = |error: minijinja::Error| {
+                    Error::Settings(own.clone().unwrap_or_default(), error.to_string())
+                };
+                templates.add_template_owned(name, source.to_owned()).map_err(invalid)?;
+            }
+        }
+        Ok(Prompts(templates))
+    }
+
+    /// The request that template `name` makes of `values`, in at most `tokens` beside `base`.
+    pub fn request(
+        &self,
+        name: &str,
+        values: &Value,
+        base: &Request,
+        tokens: u64,
+    ) -> Result<Request> {
+        let mut room = MOST_BYTES.min(tokens as usize * 4);
+        while room >= LEAST_BYTES {
+            let render = |name: &str| {
+                let text = self
+                    .0
+                    .get_template(name)
+                    .and_then(|it| it.render(context! { room, ..values.clone() }));
+                text.map(|text| text.trim().to_owned())
+                    .map_err(|error| Error::Settings(name.into(), error.to_string()))
+            };
+            let prompt = Request::new(render(&format!("{name} (system)"))?, render(name)?);
+            let request =
+                Request { system: prompt.system, messages: prompt.messages, ..base.clone() };
+            if request.estimated_input_tokens() <= tokens {
+                return Ok(request);
+            }
+            room = room * 2 / 3;
+        }
+        Err(Error::Input(format!(
+            "the model's context leaves {tokens} tokens for the prompt, which is too few; if it has \
+             more, set `context` in its table in your config file"
+        )))
+    }
+}

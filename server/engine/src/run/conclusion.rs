@@ -1,0 +1,95 @@
+//! How a run ends: its outcome, and the note that it leaves.
+
+use amends_llm::Request;
+use amends_protocol::RunEvent;
+use amends_store::NOT_CHECKED;
+use minijinja::context;
+
+use super::{Asker, Phase, Run};
+use crate::prompts::fenced;
+use crate::{Error, Outcome, Result};
+
+impl Run {
+    /// `ending` is why the search ended, if it did not simply finish.
+    pub(super) async fn conclude(&self, ending: Option<Error>) -> Result<Outcome> {
+        let state = self.state(Clone::clone);
+        let why = match &ending {
+            Some(error) => error.to_string(),
+            None => "the models found no proof".to_owned(),
+        };
+        let lemmas = state.items.iter().filter(|item| item.is_lean).collect::<Vec<_>>();
+        let outcome = match (self.best(), &state.informal_proof, &ending) {
+            (Some(found), ..) if self.has_lean_proof() => Outcome::Found(found.into()),
+            (_, _, Some(error)) if !matches!(error, Error::Exhausted(_) | Error::Stuck(_)) => {
+                Outcome::Error(why.clone())
+            }
+            (Some(found), ..) => Outcome::Found(found.into()),
+            (None, Some(proof), _) if self.hole.is_none() => Outcome::Informal(proof.clone()),
+            _ => {
+                let goals = state
+                    .skeleton
+                    .as_ref()
+                    .map(|it| format!(", a skeleton with {} open goals", it.goals.len()));
+                Outcome::Unproved(format!(
+                    "{why}, after {} repair rounds and {} planner steps; it leaves {} checked lemmas{} and DISCUSSION.md",
+                    state.attempts.len(),
+                    state.outputs.len(),
+                    lemmas.len(),
+                    goals.unwrap_or_default(),
+                ))
+            }
+        };
+        let (mut status, message) = outcome.status();
+        if matches!((&outcome, &ending), (Outcome::Error(_), Some(Error::Stopped))) {
+            status = amends_protocol::Status::Unproved;
+        }
+
+        let mut text = format!(
+            "# Discussion\n\nOutcome: {status}. {}\n\nSpent: {}.\n",
+            message.clone().unwrap_or_default(),
+            state.spent
+        );
+        if state.informal_proof.is_some() {
+            text += &format!("\nSee `PROOF.md`. {NOT_CHECKED}\n");
+        } else if self.needs_informal_proof() && self.has_lean_proof() {
+            text += &format!("\nThere is no informal proof: {why}.\n");
+        }
+        if !lemmas.is_empty() {
+            let all =
+                lemmas.iter().map(|lemma| lemma.text.as_str()).collect::<Vec<_>>().join("\n\n");
+            text += &format!("\n## Lemmas that Lean checked\n\n{}\n", fenced(&all, "lean"));
+        }
+        if let Some(skeleton) = state.skeleton.as_ref().filter(|_| !self.has_lean_proof()) {
+            text += &format!(
+                "\n## Open goals of `SKELETON.lean`\n\n{}\n",
+                fenced(&skeleton.goals.join("\n\n"), "")
+            );
+        }
+        if matches!(outcome, Outcome::Unproved(_)) && !state.outputs.is_empty() {
+            let call = format!("step-{}/discussion", state.outputs.len());
+            let asker = Asker {
+                connection: &self.models.planner,
+                call: &call,
+                phase: Phase::Concluding,
+                peers: 0,
+            };
+            let values = context! { whiteboard => state.whiteboard, items => state.items, history => self.history() };
+            let base = Request::default();
+            // The facts above stand without it, so nothing that goes wrong here matters.
+            let asking = self
+                .in_time(Phase::Concluding, self.ask_afresh(asker, "discussion.md", values, &base));
+            if let Ok(Ok(reply)) = self.context.unless_stopped(asking).await {
+                text += &format!(
+                    "\n## The planner's account, which nothing has checked\n\n{}\n",
+                    reply.text.trim()
+                );
+            }
+        }
+        self.record(RunEvent::Discussed { text })?;
+        self.record(RunEvent::Finished { status, message })?;
+        match (outcome, ending) {
+            (Outcome::Error(_), Some(error)) => Err(error),
+            (outcome, _) => Ok(outcome),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Where a run stands: its events, replayed.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use crate::run::{Entry, Item, LeanProof, Problem, RunEvent, Skeleton, Spent};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct RunState {
+    pub last_number: u64,
+    pub seconds: f64,
+    pub problem: Problem,
+    pub spent: Spent,
+    /// The reply of each finished call, and the result of each finished tool use.
+    pub replies: HashMap<String, Value>,
+    pub tool_results: HashMap<String, Result<String, String>>,
+    /// The repair loop's proofs, each with why it failed.
+    pub attempts: Vec<(String, String)>,
+    /// One for each finished step of the planner.
+    pub outputs: Vec<String>,
+    /// By step: what the planner said it was doing, and its actions.
+    pub plans: HashMap<usize, (String, Vec<Value>)>,
+    pub prompts: HashMap<String, Value>,
+    /// By step; with feedback if it was rejected.
+    pub decisions: HashMap<usize, Option<String>>,
+    pub worker_results: HashMap<String, String>,
+    pub whiteboard: String,
+    /// Oldest first, so that each lemma comes after those that it uses.
+    pub items: Vec<Item>,
+    pub hints: Vec<String>,
+    pub skeleton: Option<Skeleton>,
+    pub lean_proof: Option<LeanProof>,
+    pub informal_proof: Option<String>,
+}
+
+impl RunState {
+    pub fn apply(&mut self, entry: &Entry) {
+        (self.last_number, self.seconds) = (entry.number, entry.seconds);
+        match entry.event.clone() {
+            RunEvent::Started { problem, .. } => self.problem = problem,
+            RunEvent::CallFinished { call, spent, reply, .. } => {
+                self.spent += spent;
+                if !reply.is_null() {
+                    self.replies.insert(call, reply);
+                }
+            }
+            RunEvent::ToolFinished { call, result, is_error, .. } => {
+                self.tool_results.insert(call, if is_error { Err(result) } else { Ok(result) });
+            }
+            RunEvent::AttemptFailed { proof, feedback } => self.attempts.push((proof, feedback)),
+            RunEvent::StepPlanned { step, summary, actions } => {
+                drop(self.plans.insert(step, (summary, actions)))
+            }
+            RunEvent::Prompted { conversation, request } => {
+                drop(self.prompts.insert(conversation, request))
+            }
+            RunEvent::StepDecided { step, feedback } => drop(self.decisions.insert(step, feedback)),
+            RunEvent::StepFinished { output, .. } => self.outputs.push(output),
+            RunEvent::WorkerFinished { agent, result } => {
+                drop(self.worker_results.insert(agent, result))
+            }
+            RunEvent::WhiteboardWritten { text } => self.whiteboard = text,
+            RunEvent::ItemWritten { item } => {
+                match self.items.iter_mut().find(|it| it.name == item.name) {
+                    Some(old) => *old = item,
+                    None => self.items.push(item),
+                }
+            }
+            RunEvent::ItemDeleted { name } => self.items.retain(|item| item.name != name),
+            RunEvent::HintGiven { text } => self.hints.push(text),
+            RunEvent::SkeletonFound { skeleton, .. } => self.skeleton = Some(skeleton),
+            RunEvent::LeanProofFound { proof, .. } => self.lean_proof = Some(proof),
+            RunEvent::InformalProofAccepted { text } => self.informal_proof = Some(text),
+            RunEvent::Resumed
+            | RunEvent::CallStarted { .. }
+            | RunEvent::ApprovalRequested { .. }
+            | RunEvent::WorkerStarted { .. }
+            | RunEvent::VerifierFinished { .. }
+            | RunEvent::Paused { .. }
+            | RunEvent::Autonomous { .. }
+            | RunEvent::Concluding
+            | RunEvent::Discussed { .. }
+            | RunEvent::Finished { .. } => {}
+        }
+    }
+
+    pub fn item(&self, name: &str) -> Option<&Item> {
+        self.items.iter().find(|item| item.name == name)
+    }
+}

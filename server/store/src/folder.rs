@@ -1,0 +1,250 @@
+//! One run's folder, owned by one process at a time.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use amends_protocol::{Entry, RUN_FORMAT};
+use serde_json::Value;
+
+use crate::files::{call_path, files_of};
+use crate::{Error, Result};
+
+const LOG_FILE: &str = "events.jsonl";
+pub const CONFIG_FILE: &str = "run_config.toml";
+
+#[derive(Debug)]
+pub struct RunFolder {
+    path: PathBuf,
+    log: File,
+    /// Where the last whole entry ends.
+    length: u64,
+    /// The system releases this however the process ends.
+    _lock: File,
+}
+
+/// Creates the folders of `relative` under `base`. A cloned project may have put links there.
+fn make_folders(base: &Path, relative: &Path) -> Result<PathBuf> {
+    relative.components().try_fold(base.to_owned(), |above, part| {
+        let folder = refuse_link(above.join(part))?;
+        fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
+        Ok(folder)
+    })
+}
+
+fn refuse_link(path: PathBuf) -> Result<PathBuf> {
+    if path.is_symlink() { Err(Error::Link(path)) } else { Ok(path) }
+}
+
+fn write_atomically(base: &Path, relative: &str, text: &str) -> Result<()> {
+    let folder = make_folders(base, Path::new(relative).parent().unwrap_or(Path::new("")))?;
+    let path = base.join(relative);
+    let write = || {
+        let mut staged = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        staged.write_all(text.as_bytes())?;
+        Ok(staged.persist(&path).map(drop)?)
+    };
+    write().map_err(Error::at(&path))
+}
+
+impl RunFolder {
+    pub fn is_run(path: &Path) -> bool {
+        path.join(LOG_FILE).is_file()
+    }
+
+    /// A new, empty run under `.amends/runs` in `project`, named after `title` and the time.
+    pub fn create(project: &Path, title: &str) -> Result<RunFolder> {
+        let runs = make_folders(project, Path::new(".amends/runs"))?;
+        write_atomically(project, ".amends/.gitignore", "*\n")?;
+        let words =
+            title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let slug =
+            words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(40).collect::<String>();
+        let slug = if slug.is_empty() { "theorem" } else { slug.trim_end_matches('-') };
+        let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+        let name = format!("{slug}-{}", now.replace(['-', ':', 'Z'], "").replace('T', "-"));
+        let mut path = runs.join(&name);
+        for copy in 2.. {
+            match fs::create_dir(&path) {
+                Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {
+                    path = runs.join(format!("{name}-{copy}"));
+                }
+                created => {
+                    created.map_err(Error::at(&path))?;
+                    break;
+                }
+            }
+        }
+        Ok(RunFolder::open(&path)?.0)
+    }
+
+    /// Takes over a run, with its entries. Mends what a kill can leave: a torn line, missing files.
+    pub fn open(path: &Path) -> Result<(RunFolder, Vec<Entry>)> {
+        let open = |name: &str| {
+            let file = refuse_link(path.join(name))?;
+            OpenOptions::new()
+                .create(true)
+                .read(true)
+                .append(true)
+                .open(&file)
+                .map_err(Error::at(&file))
+        };
+        let lock = open("lock")?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => Error::Busy(path.to_owned()),
+            TryLockError::Error(error) => Error::at(path)(error),
+        })?;
+        let (mut log, log_path, mut bytes) = (open(LOG_FILE)?, path.join(LOG_FILE), Vec::new());
+        log.read_to_end(&mut bytes).map_err(Error::at(&log_path))?;
+        let whole =
+            &bytes[..bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)];
+        let entries = parse(whole, &log_path)?;
+
+        let folder =
+            RunFolder { path: path.to_owned(), log, length: whole.len() as u64, _lock: lock };
+        let latest =
+            entries.iter().flat_map(|entry| files_of(&entry.event)).collect::<BTreeMap<_, _>>();
+        folder.write_files(latest)?;
+        Ok((folder, entries))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Once this returns, the entry survives a crash of the process or the machine.
+    pub fn append(&mut self, entry: &Entry) -> Result<()> {
+        let mut append = || {
+            let line = serde_json::to_string(entry)? + "\n";
+            // A kill or a full disk may have left half a line.
+            self.log.set_len(self.length)?;
+            self.log.write_all(line.as_bytes())?;
+            self.log.sync_data()?;
+            self.length += line.len() as u64;
+            Ok(())
+        };
+        append().map_err(Error::at(&self.path.join(LOG_FILE)))?;
+        self.write_files(files_of(&entry.event))
+    }
+
+    fn write_files(&self, files: impl IntoIterator<Item = (String, Option<String>)>) -> Result<()> {
+        for (name, text) in files {
+            match text {
+                Some(text) => write_atomically(&self.path, &name, &text)?,
+                None => {
+                    make_folders(&self.path, Path::new(&name).parent().unwrap_or(Path::new("")))?;
+                    let _ = fs::remove_file(self.path.join(name));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn write_config(&self, text: &str) -> Result<()> {
+        write_atomically(&self.path, CONFIG_FILE, text)
+    }
+
+    pub fn has_call(&self, call: &str) -> bool {
+        self.path.join(call_path(call)).exists()
+    }
+
+    /// Keeps the whole of a call, with its prompt, for people to read.
+    pub fn write_call(&self, call: &str, record: &Value) -> Result<()> {
+        write_atomically(&self.path, &call_path(call), &format!("{record:#}\n"))
+    }
+}
+
+fn parse(lines: &[u8], path: &Path) -> Result<Vec<Entry>> {
+    let parse_line = |(index, line): (usize, &[u8])| {
+        let damaged = |reason: String| Error::Damaged(path.to_owned(), index + 1, reason);
+        let value: Value =
+            serde_json::from_slice(line).map_err(|error| damaged(error.to_string()))?;
+        if let Some(format) = value["format"].as_u64().filter(|&format| format > RUN_FORMAT.into())
+        {
+            return Err(Error::Newer(path.to_owned(), format));
+        }
+        let entry: Entry =
+            serde_json::from_value(value).map_err(|error| damaged(error.to_string()))?;
+        if entry.number == index as u64 + 1 {
+            Ok(entry)
+        } else {
+            Err(damaged("it is out of order".into()))
+        }
+    };
+    lines.split_inclusive(|&byte| byte == b'\n').enumerate().map(parse_line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use amends_protocol::RunEvent;
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    fn whiteboard(number: usize, text: &str) -> Entry {
+        Entry {
+            number: number as u64,
+            seconds: 0.5,
+            event: RunEvent::WhiteboardWritten { text: text.into() },
+        }
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 32, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_log_cut_anywhere_opens_and_goes_on(
+            texts in prop::collection::vec("(a|𝕜|\n|\"){0,9}", 1..5),
+            cut in any::<prop::sample::Index>(),
+        ) {
+            let project = tempfile::tempdir().unwrap();
+            let mut folder = RunFolder::create(project.path(), "t").unwrap();
+            let all = texts.iter().enumerate().map(|(index, text)| whiteboard(index + 1, text));
+            let mut all = all.collect::<Vec<_>>();
+            all.iter().for_each(|entry| folder.append(entry).unwrap());
+            let path = folder.path().to_owned();
+            drop(folder);
+            let bytes = fs::read(path.join(LOG_FILE)).unwrap();
+            let kept = &bytes[..cut.index(bytes.len() + 1)];
+            fs::write(path.join(LOG_FILE), kept).unwrap();
+
+            all.truncate(kept.iter().filter(|&&byte| byte == b'\n').count());
+            let (mut folder, entries) = RunFolder::open(&path).unwrap();
+            prop_assert_eq!(&entries, &all);
+            all.push(whiteboard(all.len() + 1, "next"));
+            folder.append(all.last().unwrap()).unwrap();
+            drop(folder);
+            prop_assert_eq!(RunFolder::open(&path).unwrap().1, all);
+        }
+    }
+
+    #[test]
+    fn one_process_owns_a_run() {
+        let project = tempfile::tempdir().unwrap();
+        let folder = RunFolder::create(project.path(), "Nat.add_comm").unwrap();
+        assert!(folder.path().file_name().unwrap().to_str().unwrap().starts_with("nat-add-comm-2"));
+        assert!(matches!(RunFolder::open(folder.path()), Err(Error::Busy(_))));
+        assert_ne!(
+            RunFolder::create(project.path(), "Nat.add_comm").unwrap().path(),
+            folder.path()
+        );
+    }
+
+    #[test]
+    fn a_newer_format_is_named_as_such() {
+        let line = b"{\"number\":1,\"event\":\"started\",\"format\":2}\n";
+        assert!(matches!(parse(line, Path::new("log")), Err(Error::Newer(_, 2))));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn nothing_is_written_through_a_link() {
+        let (project, elsewhere) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        std::os::unix::fs::symlink(elsewhere.path(), project.path().join(".amends")).unwrap();
+        assert!(matches!(RunFolder::create(project.path(), "t"), Err(Error::Link(_))));
+        assert_eq!(fs::read_dir(elsewhere.path()).unwrap().count(), 0);
+    }
+}

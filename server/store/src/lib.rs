@@ -1,0 +1,32 @@
+//! Run folders: an append-only event log, with readable files derived from it.
+
+mod files;
+mod folder;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use files::NOT_CHECKED;
+pub use folder::{CONFIG_FILE, RunFolder};
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Error {
+    #[error("{0}: {1}")]
+    Io(PathBuf, String),
+    #[error("the run {0} is in use by another process; stop that one first")]
+    Busy(PathBuf),
+    #[error("{0}, line {1}, is damaged: {2}")]
+    Damaged(PathBuf, usize, String),
+    #[error("the run {0} has format {1}, from a newer Amends; update Amends to open it")]
+    Newer(PathBuf, u64),
+    #[error("{0} is a symbolic link, and Amends writes through none in a run's folder; remove it")]
+    Link(PathBuf),
+}
+
+impl Error {
+    fn at(path: &Path) -> impl FnOnce(io::Error) -> Error + '_ {
+        move |error| Error::Io(path.to_owned(), error.to_string())
+    }
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
