@@ -102,7 +102,7 @@ impl Library {
 
     fn of_tree(tree: &Path, toolchain: Option<&Toolchain>) -> Result<Library> {
         let tree = tree.canonicalize().at(tree)?;
-        let identity = format!("source {tree:?} {toolchain:?}");
+        let identity = format!("source {tree:?} {:?}", toolchain.map(|it| &it.identity));
         let mut library = Library::new(
             folder_name(&tree),
             identity,
