@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "the benchmarks use only part of what the tests share")]
 
+mod agents;
 mod checker;
 #[path = "../e2e/client.rs"]
 mod client;
@@ -21,6 +22,7 @@ const EASY: &str =
 pub struct Workload {
     pub scratch: Scratch,
     pub text: String,
+    pub hidden_proof: String,
     /// From 1.
     pub hidden_line: usize,
     pub easy_line: usize,
@@ -32,13 +34,16 @@ impl Workload {
     fn new(file: &str) -> Workload {
         let original = std::fs::read_to_string(toolchain().sources().join(file)).unwrap();
         let mut text = hide_proofs(&original, |index, count| index + 2 == count);
+        let start = text.find("  sorry\n\n").unwrap();
+        let hidden_proof =
+            original[start..original.len() - (text.len() - start - "  sorry".len())].to_owned();
         text.insert_str(text.find("  sorry\n\n").unwrap() + "  sorry\n\n".len(), EASY);
         let scratch = Scratch::with_project();
         scratch.write("Lib.lean", &text);
         scratch.amends(&["sorries"]).exits(1);
         let cold = median(3, || drop(scratch.tool("lake", &["env", "lean", "Lib.lean"]).exits(0)));
         let hidden_line = text.lines().position(|line| line == "  sorry").unwrap() + 1;
-        Workload { scratch, text, hidden_line, easy_line: hidden_line + 3, cold }
+        Workload { scratch, text, hidden_proof, hidden_line, easy_line: hidden_line + 3, cold }
     }
 }
 
@@ -74,5 +79,7 @@ fn main() {
     checker::candidates(&workload);
     checker::commands(&workload);
     checker::code_action(&workload);
+    agents::model_run(&workload);
+    agents::multi_attempt(&workload);
     checker::memory();
 }

@@ -19,7 +19,12 @@ fn no_lean() {
     scratch.write("B.lean", EASY);
     let mut command = scratch.command(AMENDS);
     let ran = Ran::from(
-        command.arg("prove").env("PATH", "/nowhere").env("ELAN_HOME", "/nowhere").output().unwrap(),
+        command
+            .args(["prove", "."])
+            .env("PATH", "/nowhere")
+            .env("ELAN_HOME", "/nowhere")
+            .output()
+            .unwrap(),
     );
     assert_eq!(ran.stderr.lines().count(), 1);
     check(ran, "Lean was not found on PATH or under elan; install it");
@@ -46,6 +51,7 @@ fn files_that_cannot_be_used() {
     ] {
         check(scratch.amends(&["prove", "Good.lean", file]), words);
     }
+    check(scratch.amends(&["prove"]), "in no Lake project");
     assert_eq!([scratch.read("Good.lean"), scratch.read("Locked.lean")], [EASY, EASY]);
     scratch.amends(&["prove", "--dry-run", "Locked.lean"]).exits(0);
 }
@@ -89,8 +95,8 @@ fn broken_settings_and_candidate_files() {
     );
     check(scratch.amends(&["prove", "--time-per-sorry", "soon"]), "`soon` is not a time");
     scratch.write("amends.toml", "time_per_sorry = \"soon\"");
-    check(scratch.amends(&["prove"]), "amends.toml: `soon` is not a time");
+    check(scratch.amends(&["prove", "."]), "amends.toml: `soon` is not a time");
     scratch.configure("time_per_sory = 5");
-    check(scratch.amends(&["prove"]), "config.toml: unknown field `time_per_sory`");
+    check(scratch.amends(&["prove", "."]), "config.toml: unknown field `time_per_sory`");
     assert_eq!(scratch.read("A.lean"), EASY);
 }

@@ -67,7 +67,7 @@ where
     R: AsyncRead + Send + Unpin + 'static,
     W: AsyncWrite + Send + Unpin + 'static,
 {
-    Server(toolbox).serve((input, output)).await?.waiting().await?;
+    Box::pin(Server(toolbox).serve((input, output))).await?.waiting().await?;
     Ok(())
 }
 

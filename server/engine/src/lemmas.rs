@@ -23,6 +23,13 @@ pub fn split(code: &str) -> Vec<Item> {
     declarations(code).into_iter().filter_map(item).collect()
 }
 
+/// Whether `code` is theorems and nothing else.
+pub fn are_theorems(code: &str) -> bool {
+    let mut theorems = declarations(code);
+    theorems.retain(|it| matches!(&code[it.keyword.range()], "theorem" | "lemma"));
+    code_tokens(code).all(|token| theorems.iter().any(|it| it.span.overlaps(token.span)))
+}
+
 /// Every part of every name in `code`; `h.symm` and `Foo.h` both mention `h`.
 fn mentions(code: &str) -> impl Iterator<Item = &str> {
     code_tokens(code)

@@ -173,7 +173,7 @@ pub async fn develop(
         let outcome = match time.filter(|_| {
             tried <= MOST_HOLES && gap.obstacle().is_none() && Some(gap.span) != work.proof
         }) {
-            Some(time) => Some(automation::prove(&gap, time, false).await?),
+            Some(time) => Some(Box::pin(automation::prove(&gap, time, false)).await?),
             None => None,
         };
         let verdict = match outcome {

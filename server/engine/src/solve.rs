@@ -63,8 +63,11 @@ pub async fn solve(
         let started = Instant::now();
         let time =
             if has_model && !limits.time.is_zero() { limits.time / 2 } else { Duration::MAX };
-        let searching =
-            automation::prove(hole, time.min(settings.time_per_sorry.0), confirm || has_model);
+        let searching = Box::pin(automation::prove(
+            hole,
+            time.min(settings.time_per_sorry.0),
+            confirm || has_model,
+        ));
         fallback = match context.unless_stopped(searching).await? {
             Err(error @ Error::Lean(amends_lean::Error::NeedsChecker(_))) => {
                 Outcome::Error(error.to_string())

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use amends_lean::outline::{Header, possible_holes};
 use amends_lean::text::{line_around, offset_of, position_of};
-use amends_lean::{Document, Hole, Project, Source, Span, lean_files, module_path};
+use amends_lean::{Document, Hole, Project, Source, Span, has_lakefile, lean_files, module_path};
 
 use crate::{Error, Result};
 
@@ -40,6 +40,11 @@ impl Target {
     pub fn project() -> Result<Target> {
         let here = Path::new(".");
         let path = Project::root_of(&here.canonicalize().map_err(amends_lean::Error::at(here))?);
+        if !has_lakefile(&path) {
+            return Err(Error::Input(
+                "this folder is in no Lake project; name a `.lean` file or a folder".to_owned(),
+            ));
+        }
         Ok(Target { path, line: None, column: None })
     }
 

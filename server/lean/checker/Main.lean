@@ -58,9 +58,22 @@ private def holes (workspace : Workspace) (request : Json) (cancel : IO.CancelTo
     index := index + 1
   return toJson found
 
-private def describeNotes (commands : Array Placed) (cancel : IO.CancelToken) : IO Json :=
+/-- Errors for the tactics in `untrusted` that gave up without a word, as `apply?` does. -/
+private def silentSorries (command : Placed) (untrusted : Array Span) (cancel : IO.CancelToken) :
+    IO (Array Note) := do
+  if untrusted.isEmpty || !(← command.errors cancel).isEmpty then return #[]
+  let written := (← command.getHoles cancel).map (command.here ·.span.start)
+  let offsets := (← command.additions.flatMapM (sorriesIn command ·.2)).filterMap id
+  let silent := offsets.filter fun offset =>
+    !written.contains offset && untrusted.any (·.contains ⟨offset, offset + 1⟩)
+  return silent.take 1 |>.map fun offset =>
+    { span := ⟨offset, offset + 1⟩, severity := .error, data := "this gave up and left a `sorry`" }
+
+private def describeNotes (commands : Array Placed) (untrusted : Array Span)
+    (cancel : IO.CancelToken) : IO Json :=
   toJson <$> commands.flatMapM fun command => do
-    (← command.notes cancel).mapM fun note => return json% {
+    let notes := (← silentSorries command untrusted cancel) ++ (← command.notes cancel)
+    notes.mapM fun note => return json% {
       span: $note.span, severity: $note.severity, text: $(← note.data.toString),
       broken: $(if note.severity == .error then brokenSteps? command note else none) }
 
@@ -81,7 +94,7 @@ private def handle (workspace : Workspace) (request : Json) (cancel : IO.CancelT
   let document ← workspace.document request
   let inSpan : IO (Array Placed) := do workspace.commandsIn document (← field request "span") cancel
   match operation with
-  | "notes" => describeNotes (← inSpan) cancel
+  | "notes" => describeNotes (← inSpan) #[] cancel
   | "axioms" => return describeAxioms (← inSpan)
   | "confirm" =>
     let edited ← workspace.document request "edited"
@@ -97,8 +110,10 @@ private def handle (workspace : Workspace) (request : Json) (cancel : IO.CancelT
       toJson <$> goals.mapM (·.facts command.before.env rules explain cancel)
     | "warm" => hole.goals[0]?.forM warmLibrarySearch; return .null
     | "draft" =>
-      let spliced := splice workspace command hole (← decode request) rules cancel
-      verdict do describeNotes (← spliced).commands cancel
+      let request : SpliceRequest ← decode request
+      verdict do
+        let spliced ← splice workspace command hole request rules cancel
+        describeNotes spliced.commands (#[request.helpers] ++ request.proof.toArray) cancel
     | "audit" => verdict (audit workspace command hole (← decode request) rules cancel)
     | _ => throw (.userError s!"unknown operation {operation}")
 

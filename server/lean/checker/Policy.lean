@@ -24,6 +24,12 @@ structure Rules where
 
 private def isOptionSetting (stx : Syntax) : Bool := stx[0].getAtomVal == "set_option"
 
+/-- `+native`, `(native := …)`, or that field of a configuration. A variable may have the name. -/
+private def isNativeSetting (stx : Syntax) : Bool :=
+  [``Parser.Tactic.posConfigItem, ``Parser.Tactic.valConfigItem, ``Parser.Term.structInstLVal,
+    `Lean.Parser.Term.posConfigItem, `Lean.Parser.Term.valConfigItem].contains stx.getKind &&
+    stx.getArgs.any (·.getId == `native)
+
 /-- The text of a search tactic, such as `exact?`, if `stx` is one. -/
 def searchKeyword? (stx : Syntax) : Option String := do
   let keyword := stx[0].getAtomVal
@@ -44,6 +50,7 @@ private def objection? (rules : Rules) (stx : Syntax) : Option String :=
     | _ => none
   | _ =>
     if stx.isOfKind ``Parser.Term.unsafe then some "`unsafe` is not allowed in a proof"
+    else if !rules.native && isNativeSetting stx then some "native evaluation is not allowed"
     else if isOptionSetting stx then
       let option := stx[1].getId.toString
       if rules.options.any (option.startsWith ·) then none

@@ -109,7 +109,7 @@ impl Follower {
             .unless_stopped(async {
                 tokio::select! {
                     biased;
-                    end = self.prove() => end,
+                    end = Box::pin(self.prove()) => end,
                     note = watching => Ok(End::Note(note.to_owned())),
                 }
             })

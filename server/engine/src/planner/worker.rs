@@ -45,7 +45,7 @@ pub async fn assign(run: &Arc<Run>, assignment: Assignment) -> Result<String> {
         Some(result) => result,
         None => {
             run.record(RunEvent::WorkerStarted { agent: agent.clone(), task: task.clone() })?;
-            let working = run.in_time(Phase::Working, work(run, &assignment, &toolbox));
+            let working = run.in_time(Phase::Working, Box::pin(work(run, &assignment, &toolbox)));
             let result = match run.steering.interruptible(agent, working).await {
                 Some(Ok(result)) => result,
                 Some(Err(Error::Exhausted(budget))) => {
@@ -67,8 +67,8 @@ pub async fn assign(run: &Arc<Run>, assignment: Assignment) -> Result<String> {
             stored.join("\n")
         );
     } else if run.settings.verifier && !result.starts_with(UNFINISHED) && !run.is_done() {
-        let reviewing =
-            run.in_time(Phase::Working, review(run, &assignment, &result, Phase::Working));
+        let reviewing = run
+            .in_time(Phase::Working, Box::pin(review(run, &assignment, &result, Phase::Working)));
         output += &match run.steering.interruptible(agent, reviewing).await {
             Some(Ok((_, review))) => {
                 format!("\n\nAn independent review:\n\n{}", head(&review, REPORT_BYTES / 4))

@@ -152,7 +152,7 @@ impl Run {
                 biased;
                 Err(error) = self.obey_commands() => Err(error),
                 () = self.done.cancelled() => Ok(()),
-                result = self.search() => result,
+                result = Box::pin(self.search()) => result,
             }
         };
         let ending = self.context.unless_stopped(searching).await.and_then(|result| result);
@@ -174,12 +174,12 @@ impl Run {
             && !self.needs_informal_proof()
             && self.state(|it| it.outputs.is_empty())
         {
-            self.in_time(Phase::Working, repair::repair(self)).await?;
+            self.in_time(Phase::Working, Box::pin(repair::repair(self))).await?;
             if !self.settings.planner {
                 return Ok(());
             }
         }
-        self.in_time(Phase::Concluding, planner::plan(self)).await
+        self.in_time(Phase::Concluding, Box::pin(planner::plan(self))).await
     }
 
     pub async fn in_time<T>(

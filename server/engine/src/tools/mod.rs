@@ -79,7 +79,7 @@ impl Toolbox {
     pub async fn call(&self, name: &str, arguments: Map<String, Value>) -> Result<Value, String> {
         match &self.user {
             User::Client(_) => {
-                self.dispatch(name, arguments).await.map_err(|error| error.to_string())
+                Box::pin(self.dispatch(name, arguments)).await.map_err(|error| error.to_string())
             }
             User::Worker { run, agent } => {
                 static CALLS: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
@@ -102,7 +102,7 @@ impl Toolbox {
         let run = self.run().expect("only workers have a log");
         arguments.retain(|field, _| !PLACE_FIELDS.contains(&field.as_str()));
         let using = async {
-            match self.dispatch(name, arguments.clone()).await {
+            match Box::pin(self.dispatch(name, arguments.clone())).await {
                 Ok(value) => Ok(Ok(head(&as_text(&value), RESULT_BYTES))),
                 Err(error @ Error::Store(_)) => Err(error),
                 Err(error) => Ok(Err(error.to_string())),

@@ -75,6 +75,9 @@ impl Toolbox {
         }
         let (verdict, assumes) = match hole.judge_helpers(&complete.helpers).await? {
             Ok(assumes) => (if assumes.is_empty() { "proved" } else { "conditional" }, assumes),
+            Err(refusal) if lemmas::are_theorems(&complete.helpers) => {
+                return Ok(failed(&[sketch::feedback_on(&refusal)]));
+            }
             // Queries, examples and definitions run, but the gate takes only theorems.
             Err(refusal) => {
                 feedback.push(format!(
