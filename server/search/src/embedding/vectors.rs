@@ -140,7 +140,11 @@ mod tests {
     /// Roughly a unit vector, in a direction of its own.
     fn scattered(seed: usize) -> Vector {
         std::array::from_fn(|at| {
-            if hash(&format!("{seed} {at} {seed}")).count_ones() % 2 == 0 { 25 } else { -25 }
+            if hash(&format!("{seed} {at} {seed}")).count_ones().is_multiple_of(2) {
+                25
+            } else {
+                -25
+            }
         })
     }
 
