@@ -76,6 +76,30 @@ fn each_status_is_told_apart() {
 }
 
 #[test]
+fn a_hole_that_lean_cannot_check_is_an_error_and_one_that_it_never_needs_is_none() {
+    let text = "theorem half_typed (n : Nat) : n = := by sorry\n\
+        theorem unindented : 1 = 1 := by\n  skip\nsorry\n\
+        #check (sorry : 1 = 1)\n\
+        theorem unreached : 1 = 1 := by first | rfl | sorry\n\
+        theorem after_error : 1 = 1 := by\n  exact nothing\n  sorry\n\
+        theorem last : 1 = 1 := by (sorry";
+    let scratch = Scratch::with_file("A.lean", text);
+    let ran = scratch.amends(&["prove", "--json", "A.lean"]).exits(1);
+    assert_eq!(ran.json().iter().map(|it| &it["line"]).collect::<Vec<_>>(), [1, 4, 5, 9, 10]);
+    assert_eq!(ran.field("status"), ["error"; 5]);
+    assert_eq!(scratch.amends(&["sorries", "--json", "A.lean"]).json().len(), 5);
+    assert_eq!(scratch.read("A.lean"), text);
+}
+
+#[test]
+fn a_slow_proof_above_does_not_count_against_a_candidate() {
+    let text = "theorem slow : True := by\n  sleep 8000\n  trivial\ntheorem t (n : Nat) : n < n + 1 := sorry\n";
+    Scratch::with_file("A.lean", text)
+        .amends(&["try", "--timeout", "4s", "A.lean:4", "omega"])
+        .exits(0);
+}
+
+#[test]
 fn a_dry_run_prints_a_patch_and_changes_nothing() {
     let text = "theorem t (n : Nat) : n < n + 1 := by\n  sorry\n";
     let scratch = Scratch::with_file("A.lean", text);

@@ -9,6 +9,8 @@ open Lean Elab
 def slice (text : String) (start stop : Nat) : String :=
   String.Pos.Raw.extract text ⟨start⟩ ⟨stop⟩
 
+def commonPrefixLength (a b : String) : Nat := (a.firstDiffPos b).byteIdx
+
 /-- A half-open range of bytes. -/
 structure Span where
   start : Nat
@@ -160,5 +162,13 @@ def runIn (context : ContextInfo) (core : Core.State) (source : String) (heartbe
 def freshState (env : Environment) : Core.State :=
   { env := env.setExporting false, ngen := { namePrefix := `_amends }, nextMacroScope := 1000000,
     infoState := { enabled := false } }
+
+/-- Whether a value of this type does input and output when it is run, as a tactic does. -/
+def isActionType (env : Environment) (type : Expr) (cancel : IO.CancelToken) : IO Bool := do
+  let endsInEffect := Meta.withTransparency .all <|
+    Meta.forallTelescopeReducing type (whnfType := true) fun _ result =>
+      return [`EST.Out, `ST.Out, `EStateM.Result].any result.isAppOf
+  let context : ContextInfo := { env, fileMap := default, ngen := {} }
+  return (← runIn context (freshState env) "" 0 cancel endsInEffect).toOption.all (·.1)
 
 end Amends

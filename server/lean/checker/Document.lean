@@ -94,17 +94,9 @@ def Workspace.keep (workspace : Workspace) (document : Document) : IO Unit :=
   workspace.documents.modify fun documents =>
     (document :: documents.filter (·.key != document.key)).take documentsKept
 
-private def commonPrefix (a b : String) : Nat := Id.run do
-  let (a, b) := (a.toUTF8, b.toUTF8)
-  let mut length := 0
-  for i in [0:min a.size b.size] do
-    if a[i]! != b[i]! then break
-    length := i + 1
-  return length
-
 /-- The commands of `other` that parse the same in `text`; the parser looks one command ahead. -/
 private def unchangedCommands (other : Document) (text : String) : IO (Array Placed) := do
-  let same := commonPrefix other.text text
+  let same := commonPrefixLength other.text text
   return ((← other.commands.get).takeWhile (·.next.pos.byteIdx < same)).pop
 
 /-- A new document. It takes over no command that ends after `limit`. -/

@@ -77,22 +77,38 @@ private def explainConstant (name : Name) : MetaM String := do
     lines := lines.push s!"  | {← ppExpr (← getConstInfo part).type}"
   return "\n".intercalate lines.toList
 
-private def localLemmas (env : Environment) (constants : Array Name) (rules : Rules) :
-    MetaM (Array Json) := do
+/-- Whether anything beyond the rules is behind `name`. The state keeps the answers so far. -/
+private partial def isTainted (env : Environment) (rules : Rules) (name : Name) :
+    StateM (Std.HashMap Name Bool) Bool := do
+  if let some known := (← get)[name]? then return known
+  modify (·.insert name false)
+  let answer ← match (env.getModuleIdxFor? name).isSome, env.toKernelEnv.find? name with
+    | false, some (.axiomInfo _) => pure (!rules.allowsAxiom name)
+    | false, some info => info.getUsedConstantsAsSet.toList.anyM (isTainted env rules)
+    | _, _ => pure !(axiomsOf env name).all rules.allowsAxiom
+  modify (·.insert name answer)
+  return answer
+
+/-- The file's theorems in `env`. This reads all their proofs, so it is done once for a hole. -/
+def lemmasIn (env : Environment) (rules : Rules) : Array Lemma :=
   let theorems := env.toKernelEnv.constants.foldStage2 (s := #[]) fun found name info =>
     if info.isTheorem && !(privateToUserName name).isInternalDetail && !isReservedName env name
     then found.push info else found
-  theorems.filterMapM fun info => do
-    let mentioned := info.type.getUsedConstants
-    unless mentioned.any constants.contains && (← getEnv).contains info.name do return none
-    return some <| json% {
-      name: $((← unresolveNameGlobalAvoidingLocals info.name).toString),
-      constants: $(mentioned.map (·.toString)),
-      isUnproved: $(!(assumptions env rules #[info.name] #[info.type]).isEmpty) }
+  let describe (info : ConstantInfo) : StateM _ Lemma := do
+    let isUnproved := (← isTainted env rules info.name) &&
+      !(assumptions env rules #[info.name] #[info.type]).isEmpty
+    return { name := info.name, constants := info.type.getUsedConstants, isUnproved }
+  (theorems.mapM describe).run' {}
 
-/-- `before` is the environment above the declaration. `explain` adds text for a reader. -/
-def Goal.facts (goal : Goal) (before : Environment) (rules : Rules) (explain : Bool)
-    (cancel : IO.CancelToken) : IO Json := goal.inspect cancel do
+private def describeLemma (lemma : Lemma) : MetaM Json := do
+  let written ← unresolveNameGlobalAvoidingLocals lemma.name
+  return json% {
+    name: $written.toString, constants: $(lemma.constants.map (·.toString)),
+    isUnproved: $lemma.isUnproved }
+
+/-- `explain` adds text for a reader. -/
+def Goal.facts (goal : Goal) (lemmas : Array Lemma) (explain : Bool) (cancel : IO.CancelToken) :
+    IO Json := goal.inspect cancel do
   let env ← getEnv
   let target ← instantiateMVars (← goal.id.getType)
   let locals := (← getLCtx).decls.toArray.filterMap (·.filter (!·.isImplementationDetail))
@@ -106,13 +122,15 @@ def Goal.facts (goal : Goal) (before : Environment) (rules : Rules) (explain : B
   let types := constants.filter fun name =>
     env.find? name matches some (.inductInfo _) && (env.getModuleIdxFor? name).all fun index =>
       env.header.moduleNames[index.toNat]!.getRoot != `Init
+  let related := lemmas.filter fun lemma =>
+    lemma.constants.any constants.contains && env.contains lemma.name
   return json% {
     locals: $(← locals.mapM (describeLocal target)),
     head: $(headName target),
     binders: $(← binderNames target),
     constants: $(constants.map (·.toString)),
     definitions: $definitions,
-    lemmas: $(← localLemmas before constants rules),
+    lemmas: $(← related.mapM describeLemma),
     explanations: $(← if explain then ((unfoldable ++ types).take 24).mapM explainConstant else pure #[]) }
 
 end Amends

@@ -24,6 +24,12 @@ def goalTypes (id : MVarId) : MetaM (Array Expr) := do
   let visible := (← getLCtx).decls.toArray.filterMap (·.filter (!·.isImplementationDetail))
   (visible.map (·.type) |>.push (← id.getType)).mapM instantiateMVars
 
+/-- A theorem from higher up in the file. -/
+structure Lemma where
+  name : Name
+  constants : Array Name
+  isUnproved : Bool
+
 structure Hole where
   /-- In the text that the command was elaborated from. -/
   span : Span
@@ -32,6 +38,8 @@ structure Hole where
   goals : Array Goal
   /-- The goals that sequences of steps have led to. -/
   reached : IO.Ref (Std.HashMap String (Array Goal))
+  /-- Worked out when first asked for. -/
+  lemmas : IO.Ref (Option (Array Lemma))
 
 def isTacticHole (stx : Syntax) : Bool :=
   stx.isOfKind ``Parser.Tactic.tacticSorry || stx.isOfKind ``Parser.Tactic.tacticAdmit
@@ -80,7 +88,8 @@ def findHoles (command : Syntax) (trees : PersistentArray InfoTree) : IO (Array 
     let some span := Span.of? stx | return none
     let goals ← (visited.filter (Span.of? ·.2.stx == span)).filterMapM fun (context, info) =>
       goalOf context info
-    return some { span, isTactic := isTacticHole stx, goals, reached := ← IO.mkRef {} }
+    return some { span, isTactic := isTacticHole stx, goals, reached := ← IO.mkRef {},
+                  lemmas := ← IO.mkRef none }
 
 /-- Whether the term at `span` is an argument of a function, where `by` needs parentheses. -/
 def isArgument (command : Syntax) (span : Span) : Bool :=

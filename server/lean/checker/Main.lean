@@ -53,6 +53,8 @@ private def holes (workspace : Workspace) (request : Json) (cancel : IO.CancelTo
           let used ← command.additions.flatMapM (sorriesIn command ·.2)
           unless used.contains (some (command.here hole.span.start)) do continue
           error? := "Lean records no goal for this `sorry`"
+        if error?.isNone && command.additions.all (·.2.isEmpty) then
+          error? := "it declares nothing, so the kernel would never see a proof"
         found := found.push (← describeHole command hole error? cancel)
     if command.next.pos.byteIdx ≥ span.stop || firstOnly && !found.isEmpty then break
     index := index + 1
@@ -107,7 +109,9 @@ private def handle (workspace : Workspace) (request : Json) (cancel : IO.CancelT
     | "facts" =>
       let explain ← field request "explain"
       let goals ← hole.follow (← decode request) rules cancel
-      toJson <$> goals.mapM (·.facts command.before.env rules explain cancel)
+      let lemmas ← (← hole.lemmas.get).getDM (IO.lazyPure fun _ => lemmasIn command.before.env rules)
+      hole.lemmas.set lemmas
+      toJson <$> goals.mapM (·.facts lemmas explain cancel)
     | "warm" => hole.goals[0]?.forM warmLibrarySearch; return .null
     | "draft" =>
       let request : SpliceRequest ← decode request

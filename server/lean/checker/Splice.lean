@@ -82,12 +82,24 @@ private def vetCommand (request : SpliceRequest) (rules : Rules) (old : Placed) 
   else if hasPassed then throw (.layout "the text is not part of the declaration")
   return isHelper || proof?.isSome
 
+/-- Some tactics run an action that they are given by name, so a helper may not define one. -/
+private def vetDefinitions (request : SpliceRequest) (command? : Option Placed)
+    (cancel : IO.CancelToken) : GateM Unit := do
+  let some command := command?.filter (·.span.overlaps request.helpers) | return
+  let env := command.after.env
+  for (name, info) in constantsAdded command.before.env env do
+    if !info.isTheorem && (← isActionType env info.type cancel) then
+      throw (.rejected s!"`{displayName name}` is a program, and a proof may not run one")
+
 def splice (workspace : Workspace) (old : Placed) (hole : Hole) (request : SpliceRequest)
     (rules : Rules) (cancel : IO.CancelToken) : GateM Spliced := do
   let document ← workspace.create request.key request.text (limit := request.helpers.start)
   let refusal ← IO.mkRef none
   let vet : Vet := fun stx parseErrors => do
-    match ← vetCommand request rules old hole stx parseErrors with
+    let vetting : GateM Bool := do
+      vetDefinitions request (← document.commands.get).back? cancel
+      vetCommand request rules old hole stx parseErrors
+    match ← vetting.run with
     | .ok inspected => return inspected
     | .error reason => refusal.set (some reason); throw (.userError "refused")
   let span := ⟨request.helpers.start, (request.proof.getD request.helpers).stop⟩
@@ -96,6 +108,7 @@ def splice (workspace : Workspace) (old : Placed) (hole : Hole) (request : Splic
     | .error error =>
       let some reason ← refusal.get | (throw error : IO _)
       throw reason
+  vetDefinitions request commands.back? cancel
   let command := commands.find? fun command => request.proof.any command.span.overlaps
   if request.proof.isSome && command.isNone then throw (.layout "the text holds no proof")
   workspace.keep document

@@ -11,7 +11,7 @@ use crate::{Result, Rules};
 /// How long Lean may take over the user's own text: importing, or elaborating a whole file.
 pub(crate) const FILE_TIME: Duration = Duration::from_secs(15 * 60);
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HoleInfo {
     pub span: Span,

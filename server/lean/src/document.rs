@@ -6,7 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::checker::*;
-use crate::outline::possible_holes;
+use crate::outline::{declarations, possible_holes};
+use crate::scan::code_tokens;
 use crate::setup::Setup;
 use crate::text::{Span, Text, position_of};
 use crate::{Project, Result, Rules};
@@ -73,11 +74,48 @@ impl Document {
             return Ok(Vec::new());
         };
         let span = Span::new(first.start, last.stop);
-        let holes = self.checker.holes(&self.text, span, first_only).await?;
+        let mut holes = self.checker.holes(&self.text, span, first_only).await?;
+        let searched =
+            holes.first().filter(|_| first_only).map_or(span.stop, |hole| hole.span.start);
+        possible
+            .retain(|place| place.start < searched && holes.iter().all(|hole| hole.span != *place));
+        holes.extend(self.unparsed_holes(&possible).await?);
+        holes.sort_by_key(|hole| hole.span.start);
         Ok(holes
             .into_iter()
             .map(|info| Hole { document: self.clone(), info: info.into() })
             .collect())
+    }
+
+    /// Those of `places` that Lean passed over because of a syntax error. They are still holes.
+    async fn unparsed_holes(&self, places: &[Span]) -> Result<Vec<HoleInfo>> {
+        let mut holes = Vec::new();
+        for declaration in if places.is_empty() { Vec::new() } else { declarations(&self.text) } {
+            let mut spans = declaration.holes.clone();
+            spans.retain(|hole| places.contains(hole));
+            let Span { start, stop } = declaration.span;
+            if spans.is_empty() {
+                continue;
+            }
+            // Lean may charge the error to the command that follows.
+            let next = code_tokens(&self.text[stop..])
+                .next()
+                .map_or(self.text.len() + 1, |it| stop + it.span.stop);
+            let notes = self.notes(Span::new(start, next)).await?;
+            let is_here = |note: &&Note| {
+                note.severity == Severity::Error && declaration.span.touches(note.span.start)
+            };
+            let Some(error) = notes.iter().rfind(is_here) else { continue };
+            holes.extend(spans.into_iter().map(|span| HoleInfo {
+                span,
+                command: declaration.span,
+                declaration: declaration.name.map(|name| self.text[name.range()].to_owned()),
+                is_proposition: true,
+                error: Some(error.text.clone()),
+                ..HoleInfo::default()
+            }));
+        }
+        Ok(holes)
     }
 
     /// Lean's messages on the commands that overlap `span`.

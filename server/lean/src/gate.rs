@@ -162,7 +162,7 @@ impl Hole {
     /// Why nothing can be proved here, if that is so.
     pub fn obstacle(&self) -> Option<String> {
         match &self.error {
-            Some(error) => Some(format!("the declaration has an error: {error}")),
+            Some(error) => Some(format!("this command cannot be checked: {error}")),
             None => (!self.is_proposition)
                 .then(|| "this is a missing value, not a missing proof".to_owned()),
         }

@@ -71,7 +71,7 @@ fn print(hole: &HoleListing) {
     ));
     if let Some(error) = &hole.error {
         terminal::print(
-            &style(indented(&format!("the declaration has an error: {error}"))).red().to_string(),
+            &style(indented(&format!("this command cannot be checked: {error}"))).red().to_string(),
         );
     }
     terminal::print("");

@@ -211,7 +211,10 @@ impl<'a> Search<'a> {
         let splits = steps::splits(&facts);
         if !self.hole.document().keeps_goals() {
             let closers = steps::informed_closers(&facts, effort.conditional, false);
-            let closer = closers.iter().rfind(|it| it.name == "grind").map_or("grind".to_owned(), Tactic::to_string);
+            let closer = closers
+                .iter()
+                .rfind(|it| it.name == "grind")
+                .map_or("grind".to_owned(), Tactic::to_string);
             let whole = splits.iter().map(|step| Tactic::plain(format!("{step} <;> {closer}")));
             return self.first_closer(goal, whole.collect(), effort).await;
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use amends_llm::{ErrorKind, Message, Request, Tools};
+use amends_llm::{ErrorKind, Message, Request, Stop, Tools};
 use amends_protocol::{Item, RunEvent};
 use minijinja::{Value, context};
 
@@ -131,6 +131,12 @@ async fn work(run: &Arc<Run>, assignment: &Assignment, toolbox: &Toolbox) -> Res
             }
             reply => reply?,
         };
+        if matches!(reply.stop, Stop::MaxTokens | Stop::ContextFull) {
+            return Ok(format!(
+                "{UNFINISHED}: its reply was cut off. It had written:\n\n{}",
+                reply.text
+            ));
+        }
         if reply.tool_calls.is_empty() {
             return finish(run, assignment, toolbox, reply.text, has_tools).await;
         }

@@ -224,10 +224,11 @@ impl Run {
     async fn find_premises(&self) -> Option<Vec<String>> {
         const PREMISES: usize = 16;
         let library = self.context.engine.library.as_ref().filter(|_| self.settings.premises)?;
-        let answer = library
-            .search(premise_question(self.hole.as_ref()?, PREMISES).await.ok()?)
-            .await
-            .ok()?;
+        let hole = self
+            .hole
+            .as_ref()
+            .filter(|it| library.prepare(it.document().path()).borrow().is_ready)?;
+        let answer = library.search(premise_question(hole, PREMISES).await.ok()?).await.ok()?;
         Some(
             answer
                 .results

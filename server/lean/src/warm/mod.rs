@@ -28,6 +28,8 @@ const RESTARTS: usize = 2;
 /// What the checker answers for a text that it has dropped.
 const UNKNOWN_DOCUMENT: &str = "unknown document";
 
+const HOLES_REMEMBERED: usize = 1024;
+
 /// Work in the process that goes on whether or not anyone waits for it.
 type Job = Shared<BoxFuture<'static, Result<()>>>;
 
@@ -46,6 +48,34 @@ impl Session {
         task.map(|ended| ended.unwrap_or_else(|error| Err(Error::Crashed(error.to_string()))))
             .boxed()
             .shared()
+    }
+
+    async fn holes(&self, text: &Text, span: Span, first_only: bool) -> Result<Value> {
+        let mut request =
+            json!({ "op": "holes", "document": text.key(), "span": span, "firstOnly": first_only });
+        let is_known =
+            self.reached.lock().expect("not poisoned").iter().any(|(key, _)| key == text.key());
+        if !is_known {
+            request = with_text(request, text);
+        }
+        let holes = match self.process.request(request.clone(), FILE_TIME).await {
+            Err(Error::Checker(message)) if message == UNKNOWN_DOCUMENT => {
+                self.reached.lock().expect("not poisoned").clear();
+                self.process.request(with_text(request, text), FILE_TIME).await?
+            }
+            reply => reply?,
+        };
+        let mut reached = self.reached.lock().expect("not poisoned");
+        if reached.len() > HOLES_REMEMBERED {
+            reached.clear();
+        }
+        let starts = holes
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|hole| hole["span"]["start"].as_u64());
+        reached.extend(starts.map(|start| (text.key().to_owned(), start as usize)));
+        Ok(holes)
     }
 }
 
@@ -154,13 +184,7 @@ impl WarmChecker {
     async fn reach(session: &Session, site: Site<'_>, again: bool) -> Result<()> {
         let place = (site.text.key().to_owned(), site.hole.span.start);
         if again || !session.reached.lock().expect("not poisoned").contains(&place) {
-            let request = json!({ "op": "holes", "span": site.hole.span, "firstOnly": true });
-            session.process.request(with_text(request, site.text), FILE_TIME).await?;
-            let mut reached = session.reached.lock().expect("not poisoned");
-            if reached.len() > 256 {
-                reached.clear();
-            }
-            reached.insert(place);
+            session.holes(site.text, site.hole.span, true).await?;
         }
         Ok(())
     }
@@ -219,7 +243,8 @@ impl Checker for WarmChecker {
     }
 
     async fn holes(&self, text: &Text, span: Span, first_only: bool) -> Result<Vec<HoleInfo>> {
-        self.ask_file(text, json!({ "op": "holes", "span": span, "firstOnly": first_only })).await
+        self.with_session(|session| async move { session.holes(text, span, first_only).await })
+            .await
     }
 
     async fn notes(&self, text: &Text, span: Span) -> Result<Vec<Note>> {

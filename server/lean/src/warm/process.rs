@@ -144,8 +144,16 @@ impl Process {
         };
         request["id"] = id.into();
         self.send(&request);
-        let _pending = Pending { process: self, id, deadline: Instant::now() + time };
-        match tokio::time::timeout(time, reply).await {
+        let started = Instant::now();
+        let _pending = Pending { process: self, id, deadline: started + time };
+        let reply = tokio::time::timeout(time, reply).await;
+        tracing::debug!(
+            "{} {} took {:.1?}",
+            request["op"],
+            request["candidate"],
+            started.elapsed()
+        );
+        match reply {
             Ok(reply) => reply.unwrap_or_else(|_| Err(Error::Crashed("it was shut down".into()))),
             Err(_) => Err(Error::Timeout(time)),
         }
