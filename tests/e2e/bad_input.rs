@@ -36,6 +36,7 @@ fn files_that_cannot_be_used() {
     let scratch = Scratch::with_file("Good.lean", EASY);
     scratch.write("Latin.lean", b"theorem t : True := sorry\n-- caf\xe9\n");
     scratch.write("notes.txt", EASY);
+    scratch.write("Mac.lean", "-- a remark\rtheorem t : True := sorry\r");
     scratch.write("Huge.lean", " ".repeat(17 << 20));
     scratch.write(".lake/packages/dep/Dep.lean", EASY);
     scratch.write("Locked.lean", EASY);
@@ -44,6 +45,7 @@ fn files_that_cannot_be_used() {
     for (file, words) in [
         ("Missing.lean", "Missing.lean: no such file"),
         ("Latin.lean", "Latin.lean is not valid UTF-8 (line 2); save it as UTF-8"),
+        ("Mac.lean", "ends its lines with CR alone"),
         ("notes.txt", "not a `.lean` file"),
         ("Huge.lean", "larger than 16 MB"),
         (".lake/packages/dep/Dep.lean", "belongs to a dependency"),

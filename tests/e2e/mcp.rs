@@ -82,7 +82,10 @@ fn code_is_checked_with_no_file_and_only_a_proof_is_called_proved() {
         ("example : 1 = 2 := by apply?", "failed"),
         ("axiom t : 1 = 2", "failed"),
         ("def act : IO Unit := pure ()", "failed"),
-        ("import Lean\nabbrev T := Lean.Elab.Tactic.TacticM Unit\ndef act : T := pure ()\n#check act", "failed"),
+        (
+            "import Lean\nabbrev T := Lean.Elab.Tactic.TacticM Unit\ndef act : T := pure ()\n#check act",
+            "failed",
+        ),
         ("theorem t : True := trivial\nwhere act : IO Unit := pure ()", "failed"),
         ("def one := 1\n#check one", "compiles"),
     ] {

@@ -178,10 +178,12 @@ impl<'a> FileJob<'a> {
         // If the search fails, its report still says what the hole is.
         self.queue[0].place = place;
         context.update_job(|job| job.holes_left = self.queue.len() + self.holes_after);
-        let Solved { mut outcome, run } = match known {
-            Some(solved) => solved,
-            None => solve(context, &hole, &self.settings, self.confirm_each).await?,
+        let solved = match known {
+            Some(solved) => Ok(solved),
+            None => solve(context, &hole, &self.settings, self.confirm_each).await,
         };
+        self.queue[0].spent += started.elapsed();
+        let Solved { mut outcome, run } = solved?;
         // A proof that is only shown joins no batch, so it takes the last layer now.
         if let (Outcome::Found(found), None) = (&outcome, self.should_write(&outcome))
             && let Err(reason) = found.audited.confirm().await?
@@ -190,9 +192,7 @@ impl<'a> FileJob<'a> {
         }
 
         let audited = self.should_write(&outcome).cloned();
-        let item = &mut self.queue[0];
-        item.solved = Some(Solved { outcome, run });
-        item.spent += started.elapsed();
+        self.queue[0].solved = Some(Solved { outcome, run });
         self.unwritten = match (self.unwritten.clone(), audited) {
             (Some(earlier), Some(next)) => match earlier.followed_by(&next) {
                 Some(both) => Some(both),

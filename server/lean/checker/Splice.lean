@@ -72,7 +72,8 @@ private def vetCommand (request : SpliceRequest) (rules : Rules) (old : Placed) 
   let hasPassed := span.start ≥ (request.proof.getD request.helpers).stop
   if let some error := parseErrors[0]? then
     if isHelper || proof?.isSome || hasPassed then
-      throw (.layout s!"{error.pos.line}:{error.pos.column + 1}: {← error.data.toString}")
+      let line := (request.text.splitOn "\n").getD (error.pos.line - 1) ""
+      throw (.layout s!"{← error.data.toString}, in this line:\n{line}")
   if isHelper then vetHelper request rules stx span
   else if let some proof := proof? then
     if let some objection := rules.objection? proof stx (request.purpose == .final) then

@@ -16,6 +16,8 @@ pub enum Error {
     Missing(PathBuf),
     #[error("{0} is not valid UTF-8 (line {1}); save it as UTF-8, which Lean requires")]
     NotUtf8(PathBuf, usize),
+    #[error("{0} ends its lines with CR alone, which Lean does not read; save it with LF or CRLF")]
+    OldMacLines(PathBuf),
     #[error("{0} is larger than {1} MB, the most that Amends reads; split the file")]
     TooLarge(PathBuf, u64),
     #[error("{0} is read-only; make it writable, or see the proofs with --dry-run")]

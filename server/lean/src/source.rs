@@ -35,7 +35,12 @@ impl Source {
     }
 
     pub fn read(path: &Path) -> Result<Source> {
-        read_text_file(path).map(Source::new)
+        let raw = read_text_file(path)?;
+        // To Lean such a file is one line, and a first comment would hide every hole.
+        if raw.trim_end().contains('\r') && !raw.trim_end().contains('\n') {
+            return Err(Error::OldMacLines(path.to_owned()));
+        }
+        Ok(Source::new(raw))
     }
 
     pub fn raw(&self) -> &str {
