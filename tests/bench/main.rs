@@ -41,7 +41,9 @@ impl Workload {
         let scratch = Scratch::with_project();
         scratch.write("Lib.lean", &text);
         scratch.amends(&["sorries"]).exits(1);
-        let cold = median(3, || drop(scratch.tool("lake", &["env", "lean", "Lib.lean"]).exits(0)));
+        // Its fastest run, so that noise cannot flatter the ratios.
+        let check = || drop(scratch.tool("lake", &["env", "lean", "Lib.lean"]).exits(0));
+        let cold = (0..5).map(|_| median(1, check)).min().unwrap();
         let hidden_line = text.lines().position(|line| line == "  sorry").unwrap() + 1;
         Workload { scratch, text, hidden_proof, hidden_line, easy_line: hidden_line + 3, cold }
     }
