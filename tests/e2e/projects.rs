@@ -50,6 +50,17 @@ fn files_are_proved_after_those_that_they_import() {
     scratch.tool("lake", &["build", "--wfail"]).exits(0);
 }
 
+#[test]
+fn a_write_does_not_start_a_build_of_what_was_never_built() {
+    let scratch = Scratch::with_project();
+    scratch.write("Lib.lean", "import Lib.A\nimport Lib.Huge\ntheorem top : 2 < 3 := sorry\n");
+    scratch.write("Lib/A.lean", "theorem a : 1 < 2 := sorry\n");
+    scratch.write("Lib/Huge.lean", "");
+    let ran = scratch.amends(&["prove", "--json"]).exits(2);
+    assert_eq!(ran.field("status"), ["proved", "error"]);
+    assert!(!scratch.root.join(".lake/build/lib/lean/Lib/Huge.olean").exists());
+}
+
 /// Runs `prove` on a file whose text becomes `change` of it while Lean is reading it.
 fn prove_while_changing(change: impl Fn(&str) -> String) -> (Ran, String, String) {
     let scratch = Scratch::with_project();

@@ -27,21 +27,19 @@ pub async fn prove_files(context: Context, files: Vec<Selection>, dry_run: bool)
     }
     let mut holes = files.iter().map(|file| file.places.len()).sum();
     context.emit(Event::Planned { holes });
-    let mut has_written = false;
+    let mut written = Vec::new();
     let mut last_failure = None;
     for file in files {
         if context.is_stopped() {
             break;
         }
-        let mut settings = context.engine.config.settings(&file.path)?;
+        let settings = context.engine.config.settings(&file.path)?;
         check_provers(&settings)?;
         holes -= file.places.len();
-        // What we wrote ourselves has put the files that import it out of date.
-        settings.build |= has_written;
         let mut job = FileJob::new(&context, &file, settings, dry_run);
-        job.holes_after = holes;
+        (job.holes_after, job.written) = (holes, written);
         let result = job.run().await;
-        has_written |= !dry_run && !job.diff.is_empty();
+        written = std::mem::take(&mut job.written);
         context.engine.pool.close(&file.path);
         let holes = result.as_ref().err().map(|error| job.abandon(error)).unwrap_or_default();
         context.emit(Event::FileFinished { file: file.shown.clone(), diff: job.diff });
@@ -93,6 +91,8 @@ struct FileJob<'a> {
     rereads: usize,
     /// In the files that follow, which share the budget for models.
     holes_after: usize,
+    /// The modules that this command has changed.
+    written: Vec<String>,
     diff: String,
 }
 
@@ -117,6 +117,7 @@ impl<'a> FileJob<'a> {
             confirm_each: false,
             rereads: 0,
             holes_after: 0,
+            written: Vec::new(),
             diff: String::new(),
         }
     }
@@ -141,7 +142,21 @@ impl<'a> FileJob<'a> {
     }
 
     async fn open(&self) -> Result<Document> {
-        self.context.engine.open(&self.file.path, self.source.text(), &self.settings).await
+        let open =
+            |settings| self.context.engine.open(&self.file.path, self.source.text(), settings);
+        let is_ours =
+            |target: &String| self.written.iter().any(|it| target.split(':').next() == Some(it));
+        let building = Settings { build: true, ..self.settings.clone() };
+        match open(&self.settings).await {
+            // What our own writes put out of date is ours to rebuild. Anything else may take hours.
+            Err(Error::Lean(amends_lean::Error::StaleImports(_, stale)))
+                if !stale.is_empty() && stale.iter().all(is_ours) =>
+            {
+                self.context.activity("rebuilding the imports that were just changed");
+                open(&building).await
+            }
+            opened => opened,
+        }
     }
 
     fn should_write<'o>(&self, outcome: &'o Outcome) -> Option<&'o Audited> {
@@ -230,6 +245,7 @@ impl<'a> FileJob<'a> {
             {
                 return self.reread();
             }
+            self.written.extend((!self.dry_run).then(|| proof.before().module().to_owned()));
             let name = self.file.shown.display();
             let diff = similar::TextDiff::from_lines(self.source.raw(), new.raw());
             self.diff +=

@@ -10,8 +10,9 @@ macro_rules! embedded {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../../prompts/", $name)))),*] };
 }
 
-const TEMPLATES: [(&str, &str); 10] = embedded![
+const TEMPLATES: [(&str, &str); 11] = embedded![
     "discussion.md",
+    "failures.md",
     "lean_rules.md",
     "literature.md",
     "planner.md",

@@ -8,9 +8,6 @@ use crate::Result;
 use crate::reply::Asked;
 use crate::run::{Asker, Phase, Run};
 
-/// Older attempts are dropped: they cost tokens and draw the model back to what failed.
-const ATTEMPTS_SHOWN: usize = 3;
-
 /// It needs no tool calling, so it works with any model.
 pub async fn repair(run: &Run) -> Result<()> {
     let Some(hole) = &run.hole else { return Ok(()) };
@@ -18,13 +15,10 @@ pub async fn repair(run: &Run) -> Result<()> {
         if run.is_done() {
             break;
         }
-        let attempts = run.attempts();
-        let values =
-            context! { attempts => attempts[attempts.len().saturating_sub(ATTEMPTS_SHOWN)..] };
         let call = format!("repair-{round}");
         let asker =
             Asker { connection: &run.models.worker, call: &call, phase: Phase::Working, peers: 0 };
-        let reply = run.ask_afresh(asker, "repair.md", values, &Request::default()).await?;
+        let reply = run.ask_afresh(asker, "repair.md", context! {}, &Request::default()).await?;
         let (proof, feedback) = match (Asked { text: hole.document().text(), hole: hole.span })
             .candidate(&reply.text)
         {

@@ -33,15 +33,18 @@ private def isVisible (env : Environment) (name : Name) : Bool :=
   user.components.getLast? == some `_example || !(user.isInternalDetail || isReservedName env name)
 
 /-- Layer 5: each declaration that a user can name is still there and says the same. -/
-private def checkStatements (old new : Environment × Constants) (cancel : IO.CancelToken) :
-    GateM Unit := do
+private def checkStatements (old new : Environment × Constants) (cancel : IO.CancelToken)
+    (withValues := false) : GateM Unit := do
+  let isSame (was now : Expr) : IO Bool := pure (was == now) <||> do
+    return (← canonicalIn old.1 was cancel) == (← canonicalIn new.1 now cancel)
   for (name, was) in old.2 do
     unless isVisible old.1 name do continue
     let some now := new.2[name]? | throw (.rejected s!"`{displayName name}` would disappear")
-    let isSame ← pure (was.type == now.type) <||> do
-      return (← canonicalIn old.1 was.type cancel) == (← canonicalIn new.1 now.type cancel)
-    unless isSame && was.levelParams == now.levelParams do
+    unless (← isSame was.type now.type) && was.levelParams == now.levelParams do
       throw (.rejected s!"the statement of `{displayName name}` would change")
+    if let (true, .defnInfo was, .defnInfo now) := (withValues, was, now) then
+      unless ← isSame was.value now.value do
+        throw (.rejected s!"the value of `{displayName name}` would change")
 
 private def bodiesOf (constants : Constants) : Array Expr :=
   constants.valuesArray.flatMap fun info =>
@@ -119,7 +122,8 @@ private def auditProof (old : Placed) (hole : Hole) (new : Placed) (proof : Span
     goal.inspect cancel (goalTypes goal.id)
   let mut assumed := #[]
   for before in was, after in now do
-    checkStatements before after cancel
+    -- A proof can change a value only by settling an unknown that its goal shares with one.
+    checkStatements before after cancel (withValues := context.any (·.hasExprMVar))
     let others := (← sorriesIn old before.2).filterMap (·.filter (· != filled.start) |>.map moved)
     unless (← sorriesIn new after.2).all (·.any others.contains) do
       throw (.rejected "the proof leaves a `sorry` behind")

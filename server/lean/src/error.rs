@@ -27,10 +27,11 @@ pub enum Error {
     #[error("Lake cannot set up {0}; mend this, then check with `lake build`:\n{1}")]
     Lake(PathBuf, String),
     #[error(
-        "the imports of {0} are out of date ({1}); run `lake build` first, or pass --build. \
-         If Mathlib is among them, run `lake exe cache get` before that"
+        "the imports of {0} are out of date ({names}); run `lake build` first, or pass --build. \
+         If Mathlib is among them, run `lake exe cache get` before that",
+        names = .1.iter().take(5).cloned().collect::<Vec<_>>().join(", ")
     )]
-    StaleImports(PathBuf, String),
+    StaleImports(PathBuf, Vec<String>),
     #[error("the imports of {0} do not load; correct them or run `lake build`:\n{1}")]
     Imports(PathBuf, String),
     #[error("{0} could not be compiled with this Lean:\n{1}")]

@@ -118,8 +118,8 @@ async fn ask_lake(project: &Project, file: &Path, header: &Header, build: bool) 
     let output = output.map_err(Error::at(&project.toolchain.tool_path("lake")))?;
     let log = String::from_utf8_lossy(&output.stderr);
     if output.status.code() == Some(NEEDS_BUILD) {
-        let stale = log.lines().filter_map(|line| line.strip_prefix("- ")).take(5);
-        return Err(Error::StaleImports(file.to_owned(), stale.collect::<Vec<_>>().join(", ")));
+        let stale = log.lines().filter_map(|line| line.strip_prefix("- "));
+        return Err(Error::StaleImports(file.to_owned(), stale.map(str::to_owned).collect()));
     }
     let answer = String::from_utf8_lossy(&output.stdout);
     let module = answer.lines().last().and_then(|line| serde_json::from_str(line).ok());

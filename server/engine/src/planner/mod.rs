@@ -177,7 +177,6 @@ fn step_values(
         needs_informal => run.needs_informal_proof(),
         has_informal => state.informal_proof.is_some(),
         has_lean => run.has_lean_proof(),
-        attempts => run.attempts(),
         skeleton => state.skeleton.map(|it| format!("{}\n\n{}", it.helpers, it.proof)),
         whiteboard => state.whiteboard,
         items => state.items,

@@ -245,8 +245,10 @@ impl Run {
         {
             let _ = self.premises.set(premises);
         }
+        let attempt = |(index, (proof, feedback)): (usize, &(String, String))| context! { number => index + 1, proof, feedback };
         self.state(|state| {
-            context! {
+context! {
+                attempts => state.attempts.iter().enumerate().map(attempt).collect::<Vec<_>>(),
                 theorem => state.problem.theorem,
                 given_proof => state.problem.proof.as_ref().or(state.informal_proof.as_ref()),
                 hole => self.brief,
@@ -257,12 +259,6 @@ hints => state.hints,
                 ..values
             }
         })
-    }
-
-    /// The failed rounds of the repair loop, as templates take them.
-    pub fn attempts(&self) -> Vec<Value> {
-        let attempt = |(index, (proof, feedback)): (usize, &(String, String))| context! { number => index + 1, proof, feedback };
-        self.state(|state| state.attempts.iter().enumerate().map(attempt).collect())
     }
 
     /// The results of the last steps, within the history's budget.

@@ -239,6 +239,10 @@ impl Checker for PlainChecker {
     }
 
     async fn audit(&self, site: Site<'_>, splice: &Splice, time: Duration) -> Verdict<Audit> {
+        let has_unknown = |goal: &String| code_tokens(goal).any(|token| token.text == "?");
+        if site.hole.goals.iter().any(has_unknown) {
+            return Err(Error::NeedsChecker("a goal that shares an unknown with others"));
+        }
         // Statements can only be compared as text here, which a helper could fool.
         let Some(proof) = splice.proof.filter(|_| splice.helpers.is_empty()) else {
             return Err(Error::NeedsChecker("a helper lemma"));
