@@ -179,6 +179,9 @@ fn a_malformed_step_is_sent_back_a_bounded_number_of_times() {
     assert!(requests[1].last_text().ends_with("The reply has no action."));
     assert!(requests[2].last_text().contains("The arguments of `spawn` are not valid"));
 
+    let stage = Stage::new(Wire::Vllm, [lean("omega"), lean(DIRECT)]);
+    stage.plan("").exits(0);
+
     let stage =
         Stage::following(|_, _| Answer::call("literature_search", json!({ "query": "sums" })));
     let ran = stage.plan("").exits(1);

@@ -140,6 +140,14 @@ fn a_provider_that_cannot_serve_is_an_error_at_once() {
 }
 
 #[test]
+fn a_provider_that_never_answers_is_an_error_not_a_failed_proof() {
+    let stage = Stage::new(Wire::Vllm, [Answer::text("").hanging()]);
+    let ran = stage.repair("--max-time 3s").exits(2);
+    assert_eq!(ran.field("status"), ["error"]);
+    assert!(ran.field("message")[0].contains("finished no reply"), "{}", ran.stdout);
+}
+
+#[test]
 fn spent_credit_is_waited_out_if_the_user_says_so() {
     let stage = Stage::new(
         Wire::Responses,

@@ -19,9 +19,7 @@ pub async fn repair(run: &Run) -> Result<()> {
         let asker =
             Asker { connection: &run.models.worker, call: &call, phase: Phase::Working, peers: 0 };
         let reply = run.ask_afresh(asker, "repair.md", context! {}, &Request::default()).await?;
-        let (proof, feedback) = match (Asked { text: hole.document().text(), hole: hole.span })
-            .candidate(&reply.text)
-        {
+        let (proof, feedback) = match Asked::at(hole).candidate(&reply.text) {
             Ok(candidate) => match run.offer(&candidate, "repair").await? {
                 Ok(()) => break,
                 Err(feedback) => (

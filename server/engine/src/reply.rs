@@ -4,7 +4,7 @@ use amends_lean::layout::tidy;
 use amends_lean::outline::{Declaration, Header, declaration_at, declarations};
 use amends_lean::scan::{Token, code_tokens};
 use amends_lean::text::position_of;
-use amends_lean::{Candidate, Span};
+use amends_lean::{Candidate, Hole, Span};
 
 /// The fenced blocks of `reply` that are in one of `languages`, or say nothing of theirs.
 pub fn code_blocks(reply: &str, languages: &[&str]) -> Vec<String> {
@@ -46,6 +46,10 @@ pub struct Asked<'a> {
 }
 
 impl Asked<'_> {
+    pub fn at(hole: &Hole) -> Asked<'_> {
+        Asked { text: hole.document().text(), hole: hole.span }
+    }
+
     /// What `reply` offers for the hole. The error is worded for a model.
     pub fn candidate(self, reply: &str) -> Result<Candidate, String> {
         let mut blocks = lean_blocks(reply);

@@ -12,6 +12,7 @@ use minijinja::context;
 use serde_json::json;
 
 use self::actions::Action;
+use crate::reply::{Asked, lean_blocks};
 use crate::run::{Asker, Phase, Run};
 use crate::{Error, Result};
 
@@ -135,7 +136,17 @@ async fn decide(run: &Run, step: usize, phase: Phase) -> Result<(String, Vec<Act
                 }
                 reply => reply?,
             };
-        match actions::parse(&reply, &specs) {
+        let parsed = actions::parse(&reply, &specs);
+        // A model that cannot follow the format may still have given the proof.
+        if parsed.is_err()
+            && !lean_blocks(&reply.text).is_empty()
+            && let Some(hole) = &run.hole
+            && let Ok(candidate) = Asked::at(hole).candidate(&reply.text)
+            && run.offer(&candidate, "planner").await?.is_ok()
+        {
+            return Ok(("Lean accepts the proof in the reply.".to_owned(), Vec::new()));
+        }
+        match parsed {
             Ok(actions) => {
                 let prose = reply.text.split("```").next().unwrap_or_default();
                 let summary =

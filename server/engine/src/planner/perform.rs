@@ -219,9 +219,7 @@ async fn submit_proof(run: &Run, agent: String, mut proof: String) -> Result<Str
 
 async fn submit_lean_proof(run: &Run, helpers: String, proof: String) -> Result<String> {
     let candidate = match &run.hole {
-        Some(hole) => {
-            Asked { text: hole.document().text(), hole: hole.span }.parts(&helpers, &proof)
-        }
+        Some(hole) => Asked::at(hole).parts(&helpers, &proof),
         None => Ok(Candidate::default()),
     };
     let verdict = match candidate {

@@ -1,11 +1,11 @@
 //! How a run ends: its outcome, and the note that it leaves.
 
-use amends_llm::Request;
+use amends_llm::{ErrorKind, Request};
 use amends_protocol::RunEvent;
 use amends_store::NOT_CHECKED;
 use minijinja::context;
 
-use super::{Asker, Phase, Run};
+use super::{Asker, Exhausted, Phase, Run};
 use crate::prompts::fenced;
 use crate::{Error, Outcome, Result};
 
@@ -13,6 +13,14 @@ impl Run {
     /// `ending` is why the search ended, if it did not simply finish.
     pub(super) async fn conclude(&self, ending: Option<Error>) -> Result<Outcome> {
         let state = self.state(Clone::clone);
+        // A model that never finished a reply has not failed to find a proof.
+        let ending = ending.map(|error| match error {
+            Error::Exhausted(Exhausted::Time) if state.replies.is_empty() && state.spent.input_tokens > 0 => {
+                let message = "the model finished no reply within the time budget; check its server, or raise --max-time";
+                amends_llm::Error::new(ErrorKind::Timeout, message).into()
+            }
+            error => error,
+        });
         let why = match &ending {
             Some(error) => error.to_string(),
             None => "the models found no proof".to_owned(),

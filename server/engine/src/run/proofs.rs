@@ -65,17 +65,16 @@ impl Run {
         gap_time: Option<Duration>,
     ) -> Result<Result<String, String>> {
         let Some(hole) = &self.hole else { return Ok(Err(NO_HOLE.to_owned())) };
-        let candidate =
-            match (Asked { text: hole.document().text(), hole: hole.span }).parts(code, "") {
-                Ok(candidate) if candidate.proof.is_empty() => candidate,
-                // It is the theorem itself.
-                Ok(candidate) => {
-                    return Ok(Box::pin(self.offer(&candidate, "worker"))
-                        .await?
-                        .map(|()| "That proves the hole.".to_owned()));
-                }
-                Err(reason) => return Ok(Err(reason)),
-            };
+        let candidate = match Asked::at(hole).parts(code, "") {
+            Ok(candidate) if candidate.proof.is_empty() => candidate,
+            // It is the theorem itself.
+            Ok(candidate) => {
+                return Ok(Box::pin(self.offer(&candidate, "worker"))
+                    .await?
+                    .map(|()| "That proves the hole.".to_owned()));
+            }
+            Err(reason) => return Ok(Err(reason)),
+        };
         let stored = self.state(|state| state.items.clone());
         let (items, said) =
             match sketch::check_lemmas(hole, &stored, &candidate.helpers, gap_time).await? {

@@ -14,7 +14,7 @@ use crate::{CANDIDATE_TIME, Error, Outcome, Result, automation, lemmas, screen};
 const MOST_CANDIDATES: usize = 200;
 
 fn read(hole: &Hole, code: &str, proof: &str) -> Result<Candidate> {
-    Asked { text: hole.document().text(), hole: hole.span }.parts(code, proof).map_err(Error::Input)
+    Asked::at(hole).parts(code, proof).map_err(Error::Input)
 }
 
 fn passed(audited: &Audited) -> Value {
