@@ -69,14 +69,14 @@ impl View {
                 }
                 self.reports.push(*report);
             }
-            Event::FileFinished { diff, .. } if self.dry_run && !self.json => {
+            Event::Previewed { diff } if !self.json => {
                 self.progress.suspend(|| terminal::print_diff(&diff));
             }
             Event::Run { folder, entry } => self.show_run(&folder, entry.event),
             Event::Streamed { call, kind: StreamKind::Retry | StreamKind::Notice, text } => {
                 self.log(&format!("  {call}: {}", first_line(&text)));
             }
-            Event::FileFinished { .. } | Event::Streamed { .. } => {}
+            Event::Previewed { .. } | Event::Streamed { .. } => {}
             Event::Failed { message, holes } => {
                 self.has_failed = true;
                 self.progress.suspend(|| {

@@ -42,7 +42,9 @@ pub async fn prove_files(context: Context, files: Vec<Selection>, dry_run: bool)
         written = std::mem::take(&mut job.written);
         context.engine.pool.close(&file.path);
         let holes = result.as_ref().err().map(|error| job.abandon(error)).unwrap_or_default();
-        context.emit(Event::FileFinished { file: file.shown.clone(), diff: job.diff });
+        if dry_run {
+            context.emit(Event::Previewed { diff: job.diff() });
+        }
         match result {
             Ok(()) | Err(Error::Stopped) => {
                 holes
@@ -93,7 +95,6 @@ struct FileJob<'a> {
     holes_after: usize,
     /// The modules that this command has changed.
     written: Vec<String>,
-    diff: String,
 }
 
 impl<'a> FileJob<'a> {
@@ -118,7 +119,6 @@ impl<'a> FileJob<'a> {
             rereads: 0,
             holes_after: 0,
             written: Vec::new(),
-            diff: String::new(),
         }
     }
 
@@ -246,10 +246,6 @@ impl<'a> FileJob<'a> {
                 return self.reread();
             }
             self.written.extend((!self.dry_run).then(|| proof.before().module().to_owned()));
-            let name = self.file.shown.display();
-            let diff = similar::TextDiff::from_lines(self.source.raw(), new.raw());
-            self.diff +=
-                &diff.unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string();
             for item in &mut self.queue {
                 let start = item.span.start + new.text().len() - self.source.text().len();
                 item.span = Span::at(start, item.span.range().len());
@@ -306,6 +302,12 @@ impl<'a> FileJob<'a> {
         }
         self.source = new;
         Ok(())
+    }
+
+    fn diff(&self) -> String {
+        let name = self.file.shown.display();
+        let diff = similar::TextDiff::from_lines(self.file.source.raw(), self.source.raw());
+        diff.unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string()
     }
 
     /// Reports for the holes that `error` kept us from finishing.

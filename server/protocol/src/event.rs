@@ -19,9 +19,8 @@ pub enum Event {
     HoleFinished {
         report: Box<HoleReport>,
     },
-    /// A unified diff of all that was written to a file, or would have been.
-    FileFinished {
-        file: PathBuf,
+    /// In a dry run, a unified diff of what would have been written to one file.
+    Previewed {
         diff: String,
     },
     /// A model run has logged this.
