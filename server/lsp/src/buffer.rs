@@ -30,7 +30,7 @@ impl Change {
         if stop <= span.start {
             let start = span.start + self.inserted.len() - self.removed.len();
             Some(Span::at(start, span.range().len()))
-        } else if span.stop <= self.start {
+        } else if span.stop <= self.start || self.removed == self.inserted {
             Some(span)
         } else if self.start <= span.start && span.stop <= stop {
             // Formatters and reloads replace much more than they change.
@@ -124,17 +124,18 @@ mod tests {
             edits in prop::collection::vec((0..4u32, 0..9u32, 0..3u32, "(a|𝕜| |\n|\r\n){0,4}"), 1..12),
         ) {
             let mut buffer = buffer("𝕜 a\r\nb 𝕜 sorry c\nd");
-            let mut hole = Some(Span::at(buffer.text().find("sorry").unwrap(), 5));
+            let mut hole = Span::at(buffer.text().find("sorry").unwrap(), 5);
             for (line, column, length, text) in edits {
                 let range = Range::new(Position::new(line, column), Position::new(line, column + length));
                 let change = TextDocumentContentChangeEvent { range: Some(range), range_length: None, text };
                 let change = buffer.apply(change);
-                hole = hole.and_then(|span| change.follow(span));
-                if let Some(span) = hole {
-                    prop_assert_eq!(&buffer.text()[span.range()], "sorry");
-                }
+                let Some(span) = change.follow(hole) else {
+                    prop_assert!(!buffer.text().contains("sorry"), "the hole is still there");
+                    break;
+                };
+                prop_assert_eq!(&buffer.text()[span.range()], "sorry");
+                hole = span;
             }
-            prop_assert!(hole.is_some() || !buffer.text().contains("sorry"));
         }
     }
 }

@@ -8,10 +8,10 @@ use amends_engine::{
     Context, Error, Found, Job, Outcome, Result, Solved, Task, check_provers, place_of, solve,
 };
 use amends_lean::outline::declaration_at;
-use amends_lean::{Hole, Source, Span, VerifiedProof};
+use amends_lean::{Audited, Hole, Source, Span, VerifiedProof};
 use amends_protocol::{Event, Settings};
 use tokio::sync::watch;
-use tower_lsp_server::ls_types::MessageType;
+use tower_lsp_server::ls_types::{MessageType, TextEdit};
 
 use crate::buffer::Buffer;
 use crate::deliver::workspace_edit;
@@ -37,6 +37,13 @@ struct Snapshot {
     /// In the source's text.
     hole: Span,
     may_push: bool,
+}
+
+impl Snapshot {
+    fn edits_for(&self, proof: &VerifiedProof) -> Vec<TextEdit> {
+        let edits = self.source.edits_for(proof).expect("the proof was judged on this text");
+        edits.into_iter().map(|edit| self.buffer.text_edit(edit)).collect()
+    }
 }
 
 pub fn start(shared: &Arc<Shared>, path: &Path, hole: Span) {
@@ -160,8 +167,9 @@ impl Follower {
         loop {
             let Some(snapshot) = self.snapshot().await else {
                 let text = self.shared.state().buffers.get(&self.path).map(Buffer::text);
-                let has_proof =
-                    proposed.zip(text).is_some_and(|(proof, text)| text.contains(&proof));
+                let has_proof = proposed
+                    .zip(text)
+                    .is_some_and(|(proof, text)| text.replace("\r\n", "\n").contains(&proof));
                 return Ok(if has_proof { End::Applied } else { End::Note(HOLE_GONE.to_owned()) });
             };
             if self.shared.statement_of(self.id) == Statement::Changed {
@@ -206,42 +214,53 @@ impl Follower {
                 self.next_pause().await;
                 continue;
             }
-            let edits =
-                snapshot.source.edits_for(&proof).expect("the proof was judged on this text");
-            proposed = edits.last().map(|edit| edit.text.trim_start().to_owned());
-            let edits =
-                edits.into_iter().map(|edit| snapshot.buffer.text_edit(edit)).collect::<Vec<_>>();
-
-            let audited = proof.audited();
-            let is_plain = audited.candidate.helpers.is_empty()
-                && (audited.assumes.is_empty() || settings.assume_sorries);
-            if is_plain && snapshot.may_push && self.shared.editor().checks_versions {
-                // What the editor answers is not to be trusted; only the change that it sends is.
-                let edit = workspace_edit(self.shared.editor(), &snapshot.buffer, edits.clone());
-                let _ = self.shared.client.apply_edit(edit).await;
-                if tokio::time::timeout(ECHO_TIME, self.changed.changed()).await.is_ok() {
-                    continue;
-                }
+            proposed = Some(proof.audited().written.clone());
+            if self.push(&snapshot, &proof, &settings).await {
+                continue;
             }
-            let title = match audited.assumes.is_empty() {
-                true => "Apply verified proof".to_owned(),
-                false => format!("Apply proof that assumes {}", audited.assumes.join(", ")),
-            };
-            let offer = Offer { title, version: snapshot.buffer.version, edits };
-            if !self.changed.has_changed().unwrap_or(false) {
-                self.shared.state().runs.entry(self.id).and_modify(|run| run.offer = Some(offer));
-            }
+            self.offer(&snapshot, &proof);
             if !std::mem::replace(&mut is_announced, true) {
-                let outcome =
-                    Outcome::Found(Box::new(Found { audited: audited.clone(), by: String::new() }));
-                let report = Solved::from(outcome).report(
-                    place_of(&hole, &self.path),
-                    Duration::ZERO,
-                    false,
-                );
-                self.context.emit(Event::HoleFinished { report: Box::new(report) });
+                let found = Found { audited: proof.audited().clone(), by: String::new() };
+                let solved = Solved::from(Outcome::Found(found.into()));
+                let report = solved.report(place_of(&hole, &self.path), Duration::ZERO, false);
+                self.context.emit(Event::HoleFinished { report: report.into() });
             }
             self.next_pause().await;
+        }
+    }
+
+    /// Sends the edit, if it may land unasked. Returns whether the buffer then changed.
+    async fn push(
+        &mut self,
+        snapshot: &Snapshot,
+        proof: &VerifiedProof,
+        settings: &Settings,
+    ) -> bool {
+        let Audited { candidate, assumes, .. } = proof.audited();
+        let is_plain =
+            candidate.helpers.is_empty() && (assumes.is_empty() || settings.assume_sorries);
+        if !(is_plain && snapshot.may_push && self.shared.editor().checks_versions) {
+            return false;
+        }
+        // What the editor answers is not to be trusted; only the change that it sends is.
+        let edit =
+            workspace_edit(self.shared.editor(), &snapshot.buffer, snapshot.edits_for(proof));
+        let _ = self.shared.client.apply_edit(edit).await;
+        tokio::time::timeout(ECHO_TIME, self.changed.changed()).await.is_ok()
+    }
+
+    /// Makes the edit a code action on the hole.
+    fn offer(&self, snapshot: &Snapshot, proof: &VerifiedProof) {
+        let title = match proof.audited().assumes.as_slice() {
+            [] => "Apply verified proof".to_owned(),
+            assumes => format!("Apply proof that assumes {}", assumes.join(", ")),
+        };
+        let offer =
+            Offer { title, version: snapshot.buffer.version, edits: snapshot.edits_for(proof) };
+        // A file that was closed and opened again can have the same version with another text.
+        let mut state = self.shared.state();
+        if !self.changed.has_changed().unwrap_or(true) {
+            state.runs.entry(self.id).and_modify(|run| run.offer = Some(offer));
         }
     }
 
