@@ -59,7 +59,7 @@ async fn take_step(run: &Arc<Run>, step: usize, phase: Phase) -> Result<String> 
     let (summary, actions) = match logged {
         Some(plan) => plan,
         None => {
-            let deciding = run.in_time(phase, decide(run, step, phase));
+            let deciding = run.in_time(phase, Box::pin(decide(run, step, phase)));
             let Some(plan) =
                 run.steering.interruptible(&format!("step-{step}/planner"), deciding).await
             else {
