@@ -48,7 +48,8 @@ impl Drop for Listener {
 /// Waits for `time` to pass, or for the client to leave.
 pub(crate) fn pause(mut stream: &TcpStream, time: Duration) {
     if stream.set_read_timeout(Some(time)).is_ok() {
-        _ = stream.read(&mut [0]);
+        // Unlike `read`, this goes on after a signal, such as the end of another test's child.
+        _ = stream.read_exact(&mut [0]);
         _ = stream.set_read_timeout(None);
     }
 }
@@ -56,7 +57,7 @@ pub(crate) fn pause(mut stream: &TcpStream, time: Duration) {
 /// Waits for the client to leave.
 pub(crate) fn hang(mut stream: &TcpStream, stage: &Stage) {
     stage.update(|record| record.waiting += 1);
-    _ = stream.read(&mut [0]);
+    _ = stream.read_exact(&mut [0]);
     stage.update(|record| record.waiting -= 1);
 }
 
