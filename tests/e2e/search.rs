@@ -76,6 +76,11 @@ fn a_project_is_read_compiled_where_it_is_built_and_follows_saves() {
 
     let generated = first(&scratch, &["Point.ext_iff", "--at", "Lib/B.lean:4"]);
     assert_eq!(generated["signature"], "{x y : Point} : x = y ↔ x.x = y.x");
+    let with_universes = first(&scratch, &["Prod.ext_iff"])["signature"].take();
+    assert!(
+        with_universes.as_str().unwrap().starts_with("{α : Type u} {β : Type v}"),
+        "{with_universes}"
+    );
     assert_eq!(
         (&generated["origin"], &generated["import"]),
         (&"compiled".into(), &"Lib.Point".into())

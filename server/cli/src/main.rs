@@ -62,5 +62,5 @@ async fn main() {
     });
     amends_lean::end_checkers().await;
     // Returning would wait for blocking work that nobody needs now.
-    std::process::exit(exit as i32);
+    amends_lean::platform::exit_now(exit as i32);
 }

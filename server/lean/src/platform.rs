@@ -192,3 +192,15 @@ pub async fn stop_signal() {
     }
     let _ = tokio::signal::ctrl_c().await;
 }
+
+/// Ends the process without running the exit handlers of libraries that threads may still be using.
+pub fn exit_now(status: i32) -> ! {
+    let _ = io::Write::flush(&mut io::stdout());
+    // SAFETY: a plain system call, which does not return.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        libc::_exit(status)
+    }
+    #[cfg(not(target_os = "linux"))]
+    std::process::exit(status)
+}

@@ -74,9 +74,12 @@ def kindOf (info : ConstantInfo) : MetaM String := do
 
 /-- The binders and type. A printer that fails must not lose the declaration. -/
 def signatureOf (name : Name) : MetaM String := withCurrHeartbeats do
-  tryCatchRuntimeEx
-    (return ((← PrettyPrinter.ppSignature name).fmt.pretty 1000000).dropWhile (· != ' ') |>.toString)
-    fun _ => return ""
+  let print := do
+    let text := (← PrettyPrinter.ppSignature name).fmt.pretty 1000000
+    -- The name comes first, with its universes, and `.{u, v}` has a blank in it.
+    let last := if (← getConstInfo name).levelParams.isEmpty then ' ' else '}'
+    return ((text.dropWhile (· != last)).drop 1).toString
+  tryCatchRuntimeEx print fun _ => return ""
 
 def describe (info : ConstantInfo) (written : Std.HashSet String) : ListM Json := do
   let env ← getEnv

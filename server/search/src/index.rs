@@ -23,7 +23,7 @@ use crate::view::{Position, View};
 use crate::{cache, lock, query, resolve, source};
 
 /// Raise this when the format of shards changes, or what goes into them.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// How many unsaved texts stay indexed.
 const DRAFTS: usize = 4;
 

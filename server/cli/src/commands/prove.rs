@@ -116,7 +116,7 @@ pub async fn run(arguments: Arguments) -> Result<Exit> {
         amends_lean::platform::stop_signal().await;
         context.command(Command::Stop);
         amends_lean::platform::stop_signal().await;
-        std::process::exit(Exit::Failed as i32);
+        amends_lean::platform::exit_now(Exit::Failed as i32);
     });
 
     let context = task.context();
