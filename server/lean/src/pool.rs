@@ -160,11 +160,6 @@ impl Pool {
     pub fn close(&self, path: &Path) {
         self.0.files.lock().expect("not poisoned").remove(path);
     }
-
-    /// The private memory of the running checkers, in bytes.
-    pub fn memory(&self) -> u64 {
-        self.0.processes().iter().map(|(_, bytes)| bytes).sum()
-    }
 }
 
 impl Inner {

@@ -54,12 +54,6 @@ impl Mock {
         self.stage.record().requests.clone()
     }
 
-    /// Blocks until at least `count` requests have come.
-    #[track_caller]
-    pub fn wait_for_requests(&self, count: usize) {
-        self.stage.wait_until(|record| record.requests.len() >= count);
-    }
-
     /// Blocks until exactly `count` clients wait on a hanging answer. A hanging stand-in counts
     /// twice, for itself and its child, so zero shows that both are gone.
     #[track_caller]
