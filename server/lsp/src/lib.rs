@@ -3,8 +3,11 @@
 mod actions;
 mod buffer;
 mod deliver;
+mod extension;
 mod hover;
 mod progress;
+#[cfg(test)]
+mod reference;
 mod run;
 mod search;
 mod server;

@@ -1,14 +1,17 @@
 //! What the engine and its front ends say to each other. No I/O happens here.
 
 mod command;
+mod draft;
 mod event;
 mod outcome;
 mod run;
 mod search;
 mod settings;
 mod state;
+mod tree;
 
 pub use command::Command;
+pub use draft::Drafted;
 pub use event::{Event, StreamKind};
 pub use outcome::{HoleListing, HolePlace, HoleReport, RunSummary, Status, TryReport, Verdict};
 pub use run::{
@@ -17,3 +20,4 @@ pub use run::{
 pub use search::{SearchAnswer, SearchHit, SearchMode};
 pub use settings::{CheckerKind, Patience, Settings, Time};
 pub use state::RunState;
+pub use tree::{Node, NodeKind, NodeState, RunTree, describe_value, one_line};

@@ -1,8 +1,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use ts_rs::TS;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum SearchMode {
     #[default]
@@ -13,7 +14,7 @@ pub enum SearchMode {
     Goal,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 pub struct SearchAnswer {
     /// How the query was read.
     pub mode: SearchMode,
@@ -24,7 +25,7 @@ pub struct SearchAnswer {
 }
 
 /// The fields that the engine and the editor read. `amends search --json` shows the rest.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 pub struct SearchHit {
     pub name: String,
     pub signature: String,
@@ -34,6 +35,7 @@ pub struct SearchHit {
     pub import: Option<String>,
     pub has_sorry: bool,
     #[serde(flatten)]
+    #[ts(skip)]
     pub rest: Map<String, Value>,
 }
 

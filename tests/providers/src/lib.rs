@@ -17,6 +17,7 @@ mod arxiv;
 mod cli;
 mod listener;
 mod mock;
+mod rules;
 mod script;
 mod seen;
 mod server;
