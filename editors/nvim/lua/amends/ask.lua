@@ -1,0 +1,42 @@
+-- Questions for the user, through whatever they have made of `vim.ui`.
+local text = require("amends.text")
+
+local M = {}
+
+---@param prompt string
+local function worded(prompt)
+  prompt = vim.trim(text.line(prompt))
+  return prompt .. (prompt:find("[:?.]$") and " " or ": ")
+end
+
+---@param prompt string
+---@param on_answer fun(line?: string)
+function M.line(prompt, on_answer)
+  vim.ui.input({ prompt = worded(prompt) }, on_answer)
+end
+
+---Not `vim.ui.input`, which would show the answer and keep it in the history.
+---@param prompt string
+---@return string?
+function M.secret(prompt)
+  local is_answered, answer = pcall(vim.fn.inputsecret, worded(prompt))
+  answer = is_answered and vim.trim(answer) or ""
+  return answer ~= "" and answer or nil
+end
+
+---@generic T
+---@param prompt string
+---@param items T[]
+---@param describe fun(item: T): string
+---@param on_choice fun(item?: T)
+function M.choice(prompt, items, describe, on_choice)
+  vim.ui.select(items, {
+    prompt = worded(prompt),
+    kind = "amends",
+    format_item = function(item)
+      return text.line(describe(item))
+    end,
+  }, on_choice)
+end
+
+return M

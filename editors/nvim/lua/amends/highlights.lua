@@ -1,0 +1,26 @@
+-- Every colour comes from the user's colour scheme.
+local M = {}
+
+local links = {
+  AmendsTitle = "Title",
+  AmendsMuted = "Comment",
+  AmendsKey = "Special",
+  AmendsCode = "Identifier",
+  AmendsRunning = "DiagnosticInfo",
+  AmendsWaiting = "DiagnosticWarn",
+  AmendsDone = "DiagnosticOk",
+  AmendsFailed = "DiagnosticError",
+  AmendsAdded = "Added",
+  AmendsRemoved = "Removed",
+  AmendsLens = "LspCodeLens",
+  AmendsTab = "TabLine",
+  AmendsTabSelected = "TabLineSel",
+}
+
+function M.define()
+  for name, link in pairs(links) do
+    vim.api.nvim_set_hl(0, name, { link = link, default = true })
+  end
+end
+
+return M
