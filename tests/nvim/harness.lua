@@ -1,32 +1,49 @@
 -- Drives real Neovim with Amends attached beside Lean's own server.
+-- A spec's arguments are the paths of `amends` and `lake`, then any scenarios to run alone.
 local M = {}
 
 local amends, lake = arg[1], arg[2]
 local root = vim.uv.cwd()
 
 -- Lean waits at this command until `release`, so a scenario can act in the middle of a run.
-M.hold = {
+local hold = {
   "#eval show IO Unit from do",
   '  while !(← System.FilePath.pathExists "go") do IO.sleep 20',
 }
 
 M.messages, M.progress = {}, {}
+M.edit_method = "workspace/applyEdit"
+
+function M.held(lines)
+  return vim.list_extend(vim.deepcopy(hold), lines)
+end
 
 function M.release()
   vim.fn.writefile({}, "go")
 end
 
-function M.wait(what, condition)
-  assert(vim.wait(90000, condition, 20), what .. " never happened: " .. vim.inspect(M.messages))
+-- All that Amends has told the user.
+function M.told()
+  return table.concat(M.messages, "\n")
 end
 
-function M.attach()
+function M.wait(what, condition)
+  if not vim.wait(tonumber(vim.env.AMENDS_TEST_PATIENCE or 120) * 1000, condition, 20) then
+    error(what .. " never happened:\n" .. M.told(), 2)
+  end
+end
+
+function M.start_amends()
   local function remember(_, params)
     table.insert(M.messages, params.message)
   end
-  vim.lsp.start({ name = "leanls", cmd = { lake, "serve" }, root_dir = root })
   local handlers = { ["window/showMessage"] = remember }
   vim.lsp.start({ name = "amends", cmd = { amends, "lsp" }, root_dir = root, handlers = handlers })
+end
+
+function M.attach()
+  vim.lsp.start({ name = "leanls", cmd = { lake, "serve" }, root_dir = root })
+  M.start_amends()
   M.wait("attaching", function()
     return #vim.lsp.get_clients({ bufnr = 0 }) == 2
   end)
@@ -82,7 +99,7 @@ end
 
 function M.wait_for_message(words)
   M.wait(words, function()
-    return table.concat(M.messages, "\n"):find(words, 1, true) ~= nil
+    return M.told():find(words, 1, true) ~= nil
   end)
 end
 
@@ -93,23 +110,37 @@ function M.same(actual, expected)
   )
 end
 
+function M.clean_up()
+  M.release()
+  vim.cmd("silent %bwipeout!")
+end
+
+local function chosen(scenarios)
+  local named = {}
+  for _, name in ipairs(vim.list_slice(arg, 3)) do
+    named[name] = assert(scenarios[name], "there is no scenario " .. name)
+  end
+  return next(named) and named or scenarios
+end
+
 function M.run(scenarios)
   vim.api.nvim_create_autocmd("LspProgress", {
     callback = function(event)
-      if vim.lsp.get_client_by_id(event.data.client_id).name == "amends" then
+      local client = vim.lsp.get_client_by_id(event.data.client_id)
+      if client and client.name == "amends" then
         table.insert(M.progress, vim.deepcopy(event.data.params))
       end
     end,
   })
   local failures = 0
-  for name, scenario in vim.spairs(scenarios) do
+  for name, scenario in vim.spairs(chosen(scenarios)) do
     M.messages, M.progress = {}, {}
     vim.fn.delete("go")
     local passed, problem = xpcall(scenario, debug.traceback)
-    io.write(name, ": ", passed and "ok" or problem, "\n")
-    failures = failures + (passed and 0 or 1)
-    M.release()
-    vim.cmd("silent %bwipeout!")
+    local is_clean, mess = xpcall(M.clean_up, debug.traceback)
+    io.write(name, ": ", not passed and problem or not is_clean and mess or "ok", "\n")
+    io.flush()
+    failures = failures + (passed and is_clean and 0 or 1)
   end
   for _, client in ipairs(vim.lsp.get_clients()) do
     client:stop()

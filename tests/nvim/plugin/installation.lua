@@ -1,0 +1,189 @@
+-- Finding the server and Lean, options and keys, health and help.
+local model = require("plugin.model")
+local t = require("plugin.harness")
+
+local scenarios = {}
+
+local EASY = { "theorem a : 1 < 2 := sorry" }
+
+local function health()
+  vim.cmd("silent checkhealth amends")
+  local report = t.see(t.text, "Amends ~")
+  vim.cmd("bwipeout!")
+  return report
+end
+
+-- Runs `body` with a server that started in another environment.
+local function with_environment(variables, body)
+  local before = {}
+  for name, value in pairs(variables) do
+    before[name], vim.env[name] = vim.env[name] or false, value
+  end
+  t.restart()
+  local passed, problem = xpcall(body, debug.traceback)
+  for name, value in pairs(before) do
+    vim.env[name] = value or nil
+  end
+  t.restart()
+  assert(passed, problem)
+end
+
+function scenarios.health_gives_advice()
+  t.edit("Health.lean", EASY)
+  local report = health()
+  t.has(report, "The server answers")
+  t.has(report, " at " .. vim.uv.fs_realpath(arg[1]))
+  t.lacks(report, "ERROR")
+  t.lacks(report, "WARNING")
+  vim.g.amends = { binary = "/no/such/amends", panel = "inside", lens = false }
+  report = health()
+  t.has(report, "/no/such/amends, which is not a program")
+  t.has(report, "amends setup nvim")
+  t.has(report, "panel must be one of")
+  t.has(report, "lens is not an option")
+end
+
+function scenarios.lean_is_not_on_the_path()
+  t.edit("NoLean.lean", EASY)
+  with_environment({ PATH = "/nowhere", ELAN_HOME = "/nowhere" }, function()
+    t.has(health(), "Install elan")
+    vim.cmd("Amends prove")
+    t.wait_for_message("elan")
+    t.same(t.lines(), EASY)
+  end)
+end
+
+function scenarios.a_key_is_asked_for_and_written_nowhere()
+  local config = vim.fn.readfile(vim.env.XDG_CONFIG_HOME .. "/amends/config.toml")
+  local folder = vim.fn.tempname()
+  vim.fn.mkdir(folder .. "/amends", "p")
+  vim.fn.writefile(
+    vim
+      .iter(config)
+      :map(function(line)
+        return line == "[models.m]" and { line, 'key_variable = "AMENDS_TEST_KEY"' } or { line }
+      end)
+      :flatten()
+      :totable(),
+    folder .. "/amends/config.toml"
+  )
+  t.use_model({ model.step(1, { calls = { model.submit(model.proof) } }) })
+  t.edit("Key.lean", model.problem)
+  local key = "a-key-for-" .. vim.fn.getpid()
+  with_environment({ XDG_CONFIG_HOME = folder }, function()
+    t.has(health(), "Export AMENDS_TEST_KEY")
+    function vim.fn.inputsecret(prompt)
+      t.has(prompt, "AMENDS_TEST_KEY")
+      return key
+    end
+    vim.cmd("Amends prove-with-model")
+    t.choose("^m .*needs a key")
+    t.see(t.code, model.proof)
+    t.has(health(), "The model is m")
+  end)
+  local places = { ".", folder, vim.fn.stdpath("state"), vim.fn.stdpath("data") }
+  t.same(vim.system(vim.list_extend({ "grep", "-rl", key }, places)):wait().stdout, "")
+  t.lacks(t.told() .. vim.inspect(vim.g.amends) .. vim.inspect(vim.fn.environ()), key)
+end
+
+function scenarios.one_server_takes_every_project()
+  t.edit("First.lean", EASY)
+  local first = t.client.id
+  local other = vim.fn.tempname()
+  vim.fn.mkdir(other, "p")
+  vim.fn.writefile({ 'name = "other"' }, other .. "/lakefile.toml")
+  t.edit(other .. "/Second.lean", EASY)
+  t.same({ t.client.id, vim.lsp.buf.list_workspace_folders() }, { first, {} })
+  vim.cmd("Amends prove")
+  t.see(t.code, "by omega")
+end
+
+function scenarios.a_configuration_by_hand_starts_no_second_server()
+  vim.fn.writefile(EASY, "ByHand.lean")
+  vim.fn.writefile(
+    vim.split(
+      [[
+vim.lsp.config("amends", {
+  cmd = { "amends", "lsp" },
+  filetypes = { "lean" },
+  root_markers = { "lakefile.toml", "lakefile.lean", "lean-toolchain" },
+})
+vim.lsp.enable("amends")]],
+      "\n"
+    ),
+    "by_hand.lua"
+  )
+  local command = {
+    vim.v.progpath,
+    "--embed",
+    "--headless",
+    "-n",
+    "-i",
+    "NONE",
+    "-u",
+    "by_hand.lua",
+    "ByHand.lean",
+  }
+  local editor = vim.fn.jobstart(command, { rpc = true })
+  local passed, problem = pcall(function()
+    local function evaluate(code)
+      return vim.rpcrequest(editor, "nvim_exec_lua", "return " .. code, {})
+    end
+    t.wait("the server", function()
+      return evaluate("#vim.lsp.get_clients({ bufnr = 0 })") > 0
+    end)
+    vim.rpcrequest(editor, "nvim_command", "Amends prove")
+    t.see(function()
+      return evaluate("vim.fn.getline(1)")
+    end, "by omega")
+    t.same(evaluate("#require('amends.runs').list() > 0"), true)
+    t.same(evaluate("#vim.lsp.get_clients({ _uninitialized = true })"), 1)
+    t.same(evaluate("#vim.lsp.buf.list_workspace_folders()"), 0)
+  end)
+  vim.rpcnotify(editor, "nvim_command", "qall!")
+  t.same(vim.fn.jobwait({ editor }, 120000), { 0 })
+  assert(passed, problem)
+end
+
+function scenarios.completion_and_mistakes()
+  vim.cmd("Amends prove")
+  t.wait_for_message("needs a Lean file")
+  t.edit("Complete.lean", EASY)
+  local function completed(line)
+    return vim.fn.getcompletion(line, "cmdline")
+  end
+  t.same(completed("Amends pro"), { "prove", "prove-file", "prove-with-model" })
+  t.same(completed("1,2Amends form"), { "formalize" })
+  t.same(completed("Amends prove "), {})
+  t.wait("the models' names", function()
+    return vim.list_contains(completed("Amends model "), "m")
+  end)
+  local workflows = t.client:request_sync("amends/workflows", vim.empty_dict(), 60000, 0).result
+  vim.cmd("Amends nonsense")
+  t.wait_for_message("no command or workflow `nonsense`")
+  for _, workflow in ipairs(workflows) do
+    assert(vim.list_contains(completed("Amends "), workflow.name), workflow.name)
+  end
+end
+
+function scenarios.the_help_is_complete()
+  vim.cmd.help("amends")
+  local help, path = t.text(), vim.api.nvim_buf_get_name(0)
+  t.same(vim.fs.basename(path), "amends.txt")
+  for _, name in ipairs(require("amends.commands").names()) do
+    t.has(help, "Amends " .. name)
+    assert(vim.fn.maparg(("<Plug>(amends-%s)"):format(name), "n") ~= "", name)
+  end
+  for group in pairs(vim.api.nvim_get_hl(0, {})) do
+    if vim.startswith(group, "Amends") then
+      t.has(help, group)
+    end
+  end
+  local copy = vim.fn.tempname()
+  vim.fn.mkdir(copy)
+  vim.fn.writefile(t.lines(), copy .. "/amends.txt")
+  vim.cmd.helptags(copy)
+  t.same(vim.fn.readfile(vim.fs.dirname(path) .. "/tags"), vim.fn.readfile(copy .. "/tags"))
+end
+
+return scenarios
