@@ -30,6 +30,8 @@ enum Command {
     Sorries(commands::sorries::Arguments),
     /// Judge candidate proofs for one hole, and write nothing
     Try(commands::try_candidates::Arguments),
+    /// Turn prose or LaTeX into a Lean statement, and show it beside a back-translation
+    Draft(Box<commands::draft::Arguments>),
     /// Find declarations by words, name, pattern or goal
     Search(commands::search::Arguments),
     /// Build or refresh the search index
@@ -50,6 +52,7 @@ async fn main() {
         Command::Prove(arguments) => commands::prove::run(*arguments).await,
         Command::Sorries(arguments) => commands::sorries::run(arguments).await,
         Command::Try(arguments) => commands::try_candidates::run(arguments).await,
+        Command::Draft(arguments) => commands::draft::run(*arguments).await,
         Command::Search(arguments) => commands::search::run(arguments).await,
         Command::Index(arguments) => commands::index::run(arguments).await,
         Command::Setup(arguments) => commands::setup::run(arguments).await,

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use amends_protocol::{Event, HoleReport, RunEvent, Spent, Status, StreamKind};
+use amends_protocol::{
+    Event, HoleReport, RunEvent, Spent, Status, StreamKind, describe_value, one_line,
+};
 use console::style;
 use indicatif::ProgressBar;
 use serde_json::Value;
@@ -74,9 +76,9 @@ impl View {
             }
             Event::Run { folder, entry } => self.show_run(&folder, entry.event),
             Event::Streamed { call, kind: StreamKind::Retry | StreamKind::Notice, text } => {
-                self.log(&format!("  {call}: {}", first_line(&text)));
+                self.log(&format!("  {call}: {}", one_line(&text)));
             }
-            Event::Previewed { .. } | Event::Streamed { .. } => {}
+            Event::Budgeted { .. } | Event::Previewed { .. } | Event::Streamed { .. } => {}
             Event::Failed { message, holes } => {
                 self.has_failed = true;
                 self.progress.suspend(|| {
@@ -100,7 +102,7 @@ impl View {
                 return self.progress.set_message(inert(&format!("{call}, asking {model}{spent}")));
             }
             RunEvent::ApprovalRequested { step } => {
-                let plan = self.plan.iter().map(describe_action).collect::<Vec<_>>().join("\n");
+                let plan = self.plan.iter().map(describe_value).collect::<Vec<_>>().join("\n");
                 return self.log(&format!(
                     "{}\nStep {step} waits for you: {}",
                     indented(&plan),
@@ -126,7 +128,7 @@ impl View {
             RunEvent::Concluding => "the budget is nearly used; concluding".to_owned(),
             _ => return,
         };
-        self.log(&format!("  {}", first_line(&line)));
+        self.log(&format!("  {}", one_line(&line)));
     }
 
     pub fn hide_progress(&mut self) {
@@ -157,27 +159,6 @@ impl View {
             (false, true) => Exit::SomethingLeft,
             (false, false) => Exit::Done,
         }
-    }
-}
-
-/// The start of `text`, on one line.
-fn first_line(text: &str) -> String {
-    let words = text.split_whitespace().filter(|word| !word.starts_with("```")).take(60);
-    console::truncate_str(&inert(&words.collect::<Vec<_>>().join(" ")), 160, "…").into_owned()
-}
-
-/// An action in full, since the user is about to approve it.
-fn describe_action(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Array(items) => {
-            items.iter().map(|item| format!("\n- {}", describe_action(item))).collect()
-        }
-        Value::Object(fields) => {
-            let field = |(name, value)| format!("{name}: {}", describe_action(value));
-            fields.iter().map(field).collect::<Vec<_>>().join("\n")
-        }
-        other => other.to_string(),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use amends_lean::{Project, read_text_file};
-use amends_protocol::Settings;
+use amends_protocol::{GivenKeys, Settings};
 use toml::Table;
 
 use crate::{Error, Result};
@@ -13,6 +13,9 @@ const PROJECT_FILE: &str = "amends.toml";
 #[derive(Debug, Clone, Default)]
 pub struct Config {
     user: Table,
+    /// What an editor set, which overrides the user's file.
+    editor: Table,
+    keys: GivenKeys,
     flags: Table,
 }
 
@@ -22,7 +25,16 @@ impl Config {
         let user =
             Config::user_file().map(|path| read_table(&path)).transpose()?.unwrap_or_default();
         let flags = Table::try_from(flags).map_err(|error| Error::Input(error.to_string()))?;
-        Ok(Config { user, flags })
+        Ok(Config { user, flags, ..Config::default() })
+    }
+
+    /// The same flags, on the user's file as it is now and under an editor's settings and keys.
+    pub fn for_editor(&self, settings: impl serde::Serialize, keys: GivenKeys) -> Result<Config> {
+        let place = Path::new("the editor's settings");
+        let editor = Table::try_from(settings)
+            .map_err(|error| Error::Settings(place.to_owned(), error.to_string()))?;
+        parse(editor.clone(), place)?;
+        Ok(Config { editor, keys, ..Config::load(&self.flags)? })
     }
 
     /// Puts the settings of a run that is resumed under the flags.
@@ -69,10 +81,9 @@ impl Config {
         // Each layer is checked alone, so that an error names the right file.
         parse(project.clone(), project_file)?;
         let user_file = Config::user_file().unwrap_or_default();
-        parse(
-            self.user.clone().into_iter().chain(project).chain(self.flags.clone()).collect(),
-            &user_file,
-        )
+        let layers = [self.user.clone(), self.editor.clone(), project, self.flags.clone()];
+        let settings = parse(layers.into_iter().flatten().collect(), &user_file)?;
+        Ok(Settings { keys: self.keys.clone(), ..settings })
     }
 }
 

@@ -43,7 +43,7 @@ pub async fn prove_files(context: Context, files: Vec<Selection>, dry_run: bool)
         context.engine.pool.close(&file.path);
         let holes = result.as_ref().err().map(|error| job.abandon(error)).unwrap_or_default();
         if dry_run {
-            context.emit(Event::Previewed { diff: job.diff() });
+            context.emit(Event::Previewed { diff: file.source.diff(&file.shown, &job.source) });
         }
         match result {
             Ok(()) | Err(Error::Stopped) => {
@@ -302,12 +302,6 @@ impl<'a> FileJob<'a> {
         }
         self.source = new;
         Ok(())
-    }
-
-    fn diff(&self) -> String {
-        let name = self.file.shown.display();
-        let diff = similar::TextDiff::from_lines(self.file.source.raw(), self.source.raw());
-        diff.unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string()
     }
 
     /// Reports for the holes that `error` kept us from finishing.

@@ -1,7 +1,9 @@
 //! Finds proofs. Front ends send it commands and render its events; it never prints.
 
 mod automation;
+mod choices;
 mod config;
+pub mod draft;
 mod error;
 mod files;
 mod lemmas;
@@ -28,13 +30,14 @@ use amends_llm::Arxiv;
 pub use amends_llm::McpServer;
 use amends_protocol::{CheckerKind, Settings};
 
+pub use crate::choices::model_choices;
 pub use crate::config::Config;
 pub use crate::error::{Error, Result};
 pub use crate::files::prove_files;
 pub use crate::library::{IndexState, Library, Question};
 pub use crate::outcome::{Found, Outcome, listing_of, place_of};
 pub use crate::prompts::fenced;
-pub use crate::run::{Exhausted, SavedRun, premise_question};
+pub use crate::run::{Exhausted, SavedRun, Unfinished, premise_question};
 pub use crate::screen::{CANDIDATE_TIME, screen};
 pub use crate::solve::{Solved, check_provers, prove_informally, read_prose, solve};
 pub use crate::target::{Selection, Target, select};

@@ -10,7 +10,8 @@ macro_rules! embedded {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../../prompts/", $name)))),*] };
 }
 
-const TEMPLATES: [(&str, &str); 11] = embedded![
+const TEMPLATES: &[(&str, &str)] = &embedded![
+    "back_translation.md",
     "discussion.md",
     "failures.md",
     "lean_rules.md",
@@ -19,6 +20,7 @@ const TEMPLATES: [(&str, &str); 11] = embedded![
     "problem.md",
     "repair.md",
     "repository.md",
+    "statement.md",
     "task.md",
     "verifier.md",
     "worker.md"
@@ -71,7 +73,7 @@ impl Prompts {
         templates.add_filter("fenced", |text: &str, language: Option<&str>| {
             fenced(text, language.unwrap_or(""))
         });
-        for (name, embedded) in TEMPLATES {
+        for &(name, embedded) in TEMPLATES {
             let own = Config::user_file().map(|file| file.with_file_name("prompts").join(name));
             let own = own.filter(|path| path.exists());
             let source =

@@ -9,9 +9,6 @@ use amends_protocol::{Event, HolePlace, RunSummary, Settings};
 use crate::run::{Limits, Models, Run, Start};
 use crate::{Context, Error, Outcome, Result, automation};
 
-/// One hole may use this part of the budget that is left, or more if fewer holes remain.
-const HOLES_PER_BUDGET: usize = 4;
-
 #[derive(Debug, Clone)]
 pub struct Solved {
     pub outcome: Outcome,
@@ -51,7 +48,7 @@ pub async fn solve(
         saved: job.saved.take(),
         ..Start::default()
     });
-    let (has_model, limits) = (settings.names_model(), share(context, settings));
+    let (has_model, limits) = (settings.names_model(), Limits::share(context, settings));
     if let Some(library) =
         context.engine.library.as_ref().filter(|_| has_model && settings.premises)
     {
@@ -103,14 +100,6 @@ pub async fn solve(
     run_models(context, settings, &hole.document().project().root, Some(hole), start).await
 }
 
-/// This hole's part of what the task has left.
-fn share(context: &Context, settings: &Settings) -> Limits {
-    context.update_job(|job| {
-        let ways = job.holes_left.clamp(1, HOLES_PER_BUDGET);
-        Limits::of(settings).less(job.time, &job.spent).scaled(1.0 / ways as f64)
-    })
-}
-
 async fn run_models(
     context: &Context,
     settings: &Settings,
@@ -118,18 +107,13 @@ async fn run_models(
     hole: Option<&Hole>,
     start: Start,
 ) -> Result<Solved> {
-    let mut settings = settings.clone();
-    share(context, &settings).store_in(&mut settings);
-    let run = context.unless_stopped(Run::start(context, settings, root, hole, start)).await??;
+    let run = Run::start_on_share(context, settings, root, hole, start).await?;
     let outcome = run.execute().await;
-    let (spent, informal) = run.state(|state| (state.spent, state.informal_proof.clone()));
-    context.update_job(|job| {
-        job.spent += spent;
-        job.time += run.budget.time_used();
-        // The other holes of the file formalize the same argument.
-        job.proof = job.proof.take().or(informal);
-    });
-    Ok(Solved { outcome: outcome?, run: Some(RunSummary::new(run.folder(), spent)) })
+    run.charge_job();
+    // The other holes of the file formalize the same argument.
+    let informal = run.state(|state| state.informal_proof.clone());
+    context.update_job(|job| job.proof = job.proof.take().or(informal));
+    Ok(Solved { outcome: outcome?, run: Some(run.summary()) })
 }
 
 /// Finds an informal proof of the job's theorem, which is in the file or the run at `path`.

@@ -61,7 +61,7 @@ impl Context {
         self.next_command.lock().await.recv().await.expect("we hold a sender")
     }
 
-    pub(crate) fn update_job<T>(&self, change: impl FnOnce(&mut Job) -> T) -> T {
+    pub fn update_job<T>(&self, change: impl FnOnce(&mut Job) -> T) -> T {
         change(&mut self.job.lock().expect("not poisoned"))
     }
 

@@ -156,6 +156,11 @@ impl Pool {
         Ok(Arc::new(PlainChecker::new(setup.clone(), cores.clone())?))
     }
 
+    /// The private memory of all checkers, in bytes.
+    pub fn memory(&self) -> u64 {
+        self.0.processes().iter().map(|(_, bytes)| bytes).sum()
+    }
+
     /// Lets go of a file's checker. It ends once no run uses it.
     pub fn close(&self, path: &Path) {
         self.0.files.lock().expect("not poisoned").remove(path);

@@ -51,6 +51,18 @@ pub fn code_tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     tokens(text).filter(|token| token.kind != Kind::Comment)
 }
 
+/// `code` without comments, docstrings and blank lines.
+pub fn without_comments(code: &str) -> String {
+    let (mut kept, mut end) = (String::new(), 0);
+    for comment in tokens(code).filter(|it| matches!(it.kind, Kind::Comment | Kind::Docstring)) {
+        kept += &code[end..comment.span.start];
+        end = comment.span.stop;
+    }
+    kept += &code[end..];
+    let lines = kept.lines().map(str::trim_end).filter(|line| !line.is_empty());
+    lines.collect::<Vec<_>>().join("\n").trim().to_owned()
+}
+
 fn first_token(rest: &str, previous: Option<char>) -> Option<(Kind, usize)> {
     let first = rest.chars().next()?;
     let closed =

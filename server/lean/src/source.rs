@@ -73,7 +73,7 @@ impl Source {
     }
 
     /// The same edit on the raw text, with the line end that is in use where it lands.
-    fn raw_edit(&self, edit: &Edit) -> Edit {
+    pub fn raw_edit(&self, edit: &Edit) -> Edit {
         let span = Span::new(self.raw_offset(edit.span.start), self.raw_offset(edit.span.stop));
         let nearest = self.raw[span.start..].find('\n').map(|end| span.start + end);
         let line_end = nearest.or_else(|| self.raw.rfind('\n'));
@@ -93,6 +93,12 @@ impl Source {
     /// This file with `proof` put in.
     pub fn with(&self, proof: &VerifiedProof) -> Option<Source> {
         Some(Source::new(apply_edits(&self.raw, &self.edits_for(proof)?)))
+    }
+
+    /// A unified diff to `new`, for the file that the user knows as `name`.
+    pub fn diff(&self, name: &Path, new: &Source) -> String {
+        let (diff, name) = (similar::TextDiff::from_lines(&self.raw, &new.raw), name.display());
+        diff.unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string()
     }
 
     /// Replaces the file atomically if it still holds `self`; returns whether it did.

@@ -87,6 +87,16 @@ fn key_variable<'a>(
     named.or(usual.filter(|_| at_usual_address))
 }
 
+impl ModelEntry {
+    /// The variable of the key that it cannot do without, and whether it lacks an address.
+    pub fn needs(&self) -> (Option<&str>, bool) {
+        let provider = PROVIDERS.get(self.provider.as_deref().unwrap_or(LOCAL));
+        provider.filter(|it| it.program.is_none()).map_or((None, false), |provider| {
+            (key_variable(provider, self, None), self.url.is_none() && provider.url.is_none())
+        })
+    }
+}
+
 fn missing_key(name: &str, variable: &str, provider: &Provider) -> Error {
     let subscription = match provider.wire {
         Wire::Anthropic => " To use a Claude subscription instead, choose `claude-code/sonnet`.",

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use amends_protocol::{Command, Drafted, Node, SearchAnswer, SearchMode};
+use amends_protocol::{Command, Drafted, ModelChoice, Node, SearchAnswer, SearchMode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tower_lsp_server::ls_types::notification::Notification;
@@ -316,21 +316,6 @@ pub struct HoverAt(pub TextDocumentPositionParams);
 #[derive(Serialize, Deserialize, TS)]
 #[ts(type = "{ contents: { kind: \"markdown\", value: string } } | null")]
 pub struct HoverResult(pub Option<Hover>);
-
-#[derive(Serialize, Deserialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct ModelChoice {
-    /// The value for the setting `model`.
-    pub name: String,
-    /// Its provider, id and prices.
-    pub detail: String,
-    /// The name under which `amends/configure` takes its key, if it uses one.
-    pub key_variable: Option<String>,
-    /// Whether the server has that key already.
-    pub has_key: bool,
-    /// It needs the setting `provider_url`.
-    pub needs_url: bool,
-}
 
 #[derive(Serialize, Deserialize, TS)]
 pub struct WorkflowChoice {

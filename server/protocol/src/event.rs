@@ -23,6 +23,11 @@ pub enum Event {
     Previewed {
         diff: String,
     },
+    /// The model run that has just begun may use this many US dollars and output tokens.
+    Budgeted {
+        cost: f64,
+        tokens: u64,
+    },
     /// A model run has logged this.
     Run {
         folder: PathBuf,

@@ -18,6 +18,6 @@ pub use run::{
     Entry, Item, LeanProof, Problem, ProblemHole, RUN_FORMAT, RunEvent, Skeleton, Spent,
 };
 pub use search::{SearchAnswer, SearchHit, SearchMode};
-pub use settings::{CheckerKind, Patience, Settings, Time};
+pub use settings::{CheckerKind, GivenKeys, ModelChoice, Patience, Settings, Time};
 pub use state::RunState;
 pub use tree::{Node, NodeKind, NodeState, RunTree, describe_value, one_line};

@@ -140,6 +140,9 @@ pub struct Problem {
     pub theorem: Option<String>,
     /// An informal proof to formalize.
     pub proof: Option<String>,
+    /// The workflow that asked, if the run is not a search for a proof. `theorem` is its subject.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workflow: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

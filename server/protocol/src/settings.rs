@@ -6,6 +6,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 /// Flags over the project's `amends.toml` over the user's config file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -65,6 +66,17 @@ pub struct Settings {
     pub history_budget: usize,
     /// Put lemmas from the search index into prompts.
     pub premises: bool,
+    #[serde(skip)]
+    pub keys: GivenKeys,
+
+    /// In an editor, a proof that only replaces its hole lands without asking.
+    pub auto_apply: bool,
+    /// In an editor, each step of the planner waits for approval.
+    pub approve_steps: bool,
+    /// In an editor, start the checker for a file with holes when typing pauses.
+    pub warm: bool,
+    /// No further file is warmed once the checkers hold this much private memory.
+    pub warm_memory_mb: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -129,6 +141,11 @@ impl Default for Settings {
             arxiv_url: None,
             history_budget: 0,
             premises: true,
+            keys: GivenKeys::default(),
+            auto_apply: true,
+            approve_steps: false,
+            warm: true,
+            warm_memory_mb: 2048,
         }
     }
 }
@@ -189,5 +206,30 @@ impl From<Time> for String {
 impl fmt::Display for Time {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         humantime::format_duration(self.0).fmt(formatter)
+    }
+}
+
+#[derive(Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ModelChoice {
+    /// The value for the setting `model`.
+    pub name: String,
+    /// Its provider, id and prices.
+    pub detail: String,
+    /// The name under which `amends/configure` takes its key, if it uses one.
+    pub key_variable: Option<String>,
+    /// Whether the server has that key already.
+    pub has_key: bool,
+    /// It needs the setting `provider_url`.
+    pub needs_url: bool,
+}
+
+/// Keys that an editor gave, by the name of their variable. They are never shown or saved.
+#[derive(Clone, Default, PartialEq)]
+pub struct GivenKeys(pub BTreeMap<String, String>);
+
+impl fmt::Debug for GivenKeys {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_list().entries(self.0.keys()).finish()
     }
 }

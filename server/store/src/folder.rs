@@ -13,6 +13,9 @@ use crate::files::{call_path, files_of};
 use crate::{Error, Result};
 
 const LOG_FILE: &str = "events.jsonl";
+const LOCK_FILE: &str = "lock";
+const DISMISSED_FILE: &str = "dismissed";
+const RUNS_FOLDER: &str = ".amends/runs";
 pub const CONFIG_FILE: &str = "run_config.toml";
 
 #[derive(Debug)]
@@ -56,7 +59,7 @@ impl RunFolder {
 
     /// A new, empty run under `.amends/runs` in `project`, named after `title` and the time.
     pub fn create(project: &Path, title: &str) -> Result<RunFolder> {
-        let runs = make_folders(project, Path::new(".amends/runs"))?;
+        let runs = make_folders(project, Path::new(RUNS_FOLDER))?;
         write_atomically(project, ".amends/.gitignore", "*\n")?;
         let words =
             title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
@@ -91,15 +94,14 @@ impl RunFolder {
                 .open(&file)
                 .map_err(Error::at(&file))
         };
-        let lock = open("lock")?;
+        let lock = open(LOCK_FILE)?;
         lock.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => Error::Busy(path.to_owned()),
             TryLockError::Error(error) => Error::at(path)(error),
         })?;
         let (mut log, log_path, mut bytes) = (open(LOG_FILE)?, path.join(LOG_FILE), Vec::new());
         log.read_to_end(&mut bytes).map_err(Error::at(&log_path))?;
-        let whole =
-            &bytes[..bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)];
+        let whole = whole_lines(&bytes);
         let entries = parse(whole, &log_path)?;
 
         let folder =
@@ -153,6 +155,43 @@ impl RunFolder {
     /// Keeps the whole of a call, with its prompt, for people to read.
     pub fn write_call(&self, call: &str, record: &Value) -> Result<()> {
         write_atomically(&self.path, &call_path(call), &format!("{record:#}\n"))
+    }
+}
+
+fn whole_lines(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)]
+}
+
+/// Looking at runs without taking them over.
+impl RunFolder {
+    /// The runs of `project`, the last to change first.
+    pub fn list(project: &Path) -> Vec<PathBuf> {
+        let folders = fs::read_dir(project.join(RUNS_FOLDER)).into_iter().flatten().flatten();
+        let dated =
+            |path: PathBuf| Some((path.join(LOG_FILE).metadata().ok()?.modified().ok()?, path));
+        let mut runs = folders.filter_map(|entry| dated(entry.path())).collect::<Vec<_>>();
+        runs.sort();
+        runs.into_iter().rev().map(|(_, path)| path).collect()
+    }
+
+    pub fn read(path: &Path) -> Result<Vec<Entry>> {
+        let log = path.join(LOG_FILE);
+        parse(whole_lines(&fs::read(&log).map_err(Error::at(&log))?), &log)
+    }
+
+    /// Whether a process is at work in it.
+    pub fn is_live(path: &Path) -> bool {
+        let lock = File::open(path.join(LOCK_FILE));
+        lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Notes that the user does not want to be offered it again.
+    pub fn dismiss(path: &Path) -> Result<()> {
+        write_atomically(path, DISMISSED_FILE, "")
+    }
+
+    pub fn is_dismissed(path: &Path) -> bool {
+        path.join(DISMISSED_FILE).exists()
     }
 }
 

@@ -1,5 +1,6 @@
 //! One module a command.
 
+pub mod draft;
 pub mod index;
 pub mod lsp;
 pub mod mcp;
@@ -12,12 +13,13 @@ pub mod try_candidates;
 use std::io::Read;
 use std::path::Path;
 
-use amends_engine::{Engine, Selection, Target, select};
+use amends_engine::{Engine, Selection, Target, Task, select};
 use amends_lean::{Hole, read_text_file};
 use amends_protocol::HolePlace;
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 
+use crate::report::View;
 use crate::terminal::inert;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,6 +47,26 @@ async fn holes_of(
     progress.set_message(engine.opening_activity(&file.path));
     let settings = engine.config.settings(&file.path)?;
     file.holes(&engine.open(&file.path, file.source.text(), &settings).await?).await
+}
+
+/// The first signal lets what was found so far be written; the second does not wait.
+fn stop_on_signal(context: amends_engine::Context) {
+    tokio::spawn(async move {
+        amends_lean::platform::stop_signal().await;
+        context.command(amends_protocol::Command::Stop);
+        amends_lean::platform::stop_signal().await;
+        amends_lean::platform::exit_now(Exit::Failed as i32);
+    });
+}
+
+/// Shows the events of a task that needs no steering, and gives its result.
+async fn follow<T: Send + 'static>(mut task: Task<T>, view: &mut View) -> T {
+    stop_on_signal(task.context());
+    while let Some(event) = task.next_event().await {
+        view.show(event);
+    }
+    view.hide_progress();
+    task.finish().await
 }
 
 /// `File.lean:3:5 name`, which terminals and editors can jump to.

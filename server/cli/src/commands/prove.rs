@@ -10,7 +10,7 @@ use clap::Args;
 use futures::FutureExt;
 use indicatif::ProgressBar;
 
-use super::{Exit, selection};
+use super::{Exit, selection, stop_on_signal};
 use crate::flags::{self, SearchFlags};
 use crate::indexes::Indexes;
 use crate::report::View;
@@ -110,15 +110,7 @@ pub async fn run(arguments: Arguments) -> Result<Exit> {
         Work::Files(files) => prove_files(context, files, dry_run).boxed(),
         Work::Informal(path) => prove_informally(context, path).boxed(),
     });
-    let context = task.context();
-    tokio::spawn(async move {
-        // The first signal lets the proofs found so far be written; the second does not wait.
-        amends_lean::platform::stop_signal().await;
-        context.command(Command::Stop);
-        amends_lean::platform::stop_signal().await;
-        amends_lean::platform::exit_now(Exit::Failed as i32);
-    });
-
+    stop_on_signal(task.context());
     let context = task.context();
     let input = is_steered.then(|| steering::listen(context.clone()));
     let mut view = View::new(

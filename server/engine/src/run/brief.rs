@@ -1,6 +1,7 @@
 //! What every prompt says of the hole.
 
 use amends_lean::outline::Header;
+use amends_lean::scan::without_comments;
 use amends_lean::{GoalPath, Hole};
 use amends_protocol::SearchMode;
 use serde::Serialize;
@@ -41,7 +42,8 @@ impl Brief {
         let imports = header.imports.iter().map(|import| format!("import {}", import.module));
         let is_scope =
             |line: &&str| line.split(' ').next().is_some_and(|word| SCOPE_WORDS.contains(&word));
-        let scope = imports.chain(above.lines().filter(is_scope).map(str::to_owned));
+        let code = without_comments(above);
+        let scope = imports.chain(code.lines().filter(is_scope).map(str::to_owned));
         let facts = hole.facts(&GoalPath::root(), true).await?;
         let (before, after) =
             (&text[hole.command.start..hole.span.stop], &text[hole.span.stop..hole.command.stop]);

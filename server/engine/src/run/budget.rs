@@ -7,6 +7,10 @@ use amends_llm::{ModelInfo, Request};
 use amends_protocol::{Settings, Spent, Time};
 use tokio::sync::Notify;
 
+use crate::Context;
+
+/// One hole may use this part of the budget that is left, or more if fewer holes remain.
+const HOLES_PER_BUDGET: usize = 4;
 /// A reply shorter than this is not worth asking for.
 const LEAST_TOKENS: u64 = 32;
 /// A call waits for others to finish sooner than make do with less than this.
@@ -23,6 +27,14 @@ pub struct Limits {
 impl Limits {
     pub fn of(settings: &Settings) -> Limits {
         Limits { time: settings.max_time.0, tokens: settings.max_tokens, cost: settings.max_cost }
+    }
+
+    /// One hole's part of what the task has left.
+    pub fn share(context: &Context, settings: &Settings) -> Limits {
+        context.update_job(|job| {
+            let ways = job.holes_left.clamp(1, HOLES_PER_BUDGET);
+            Limits::of(settings).less(job.time, &job.spent).scaled(1.0 / ways as f64)
+        })
     }
 
     pub fn is_spent(self) -> bool {

@@ -7,10 +7,12 @@ mod brief;
 mod budget;
 mod call;
 mod conclusion;
+mod errand;
 mod models;
 mod proofs;
 mod saved;
 mod steering;
+mod unfinished;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -31,6 +33,7 @@ pub(crate) use self::call::Asker;
 pub(crate) use self::models::{Connection, Models};
 pub use self::saved::SavedRun;
 use self::steering::Steering;
+pub use self::unfinished::Unfinished;
 use crate::prompts::Prompts;
 use crate::{Context, Error, Found, Outcome, Result, planner, repair, sketch};
 
@@ -39,6 +42,7 @@ use crate::{Context, Error, Found, Outcome, Result, planner, repair, sketch};
 pub(crate) struct Start {
     pub theorem: Option<String>,
     pub proof: Option<String>,
+    pub workflow: Option<String>,
     pub saved: Option<SavedRun>,
     /// What automation said, and how long it took.
     pub automation: Option<(Option<String>, Duration)>,
@@ -68,8 +72,30 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    /// Starts or resumes a run. The settings hold its own limits.
-    pub async fn start(
+    /// Starts or resumes a run, with its part of what the task has left.
+    pub async fn start_on_share(
+        context: &Context,
+        settings: &Settings,
+        root: &Path,
+        hole: Option<&Hole>,
+        start: Start,
+    ) -> Result<Arc<Run>> {
+        let mut settings = settings.clone();
+        Limits::share(context, &settings).store_in(&mut settings);
+        context.unless_stopped(Run::start(context, settings, root, hole, start)).await?
+    }
+
+    /// Adds what this run has used to its task's account.
+    pub fn charge_job(&self) {
+        let spent = self.state(|state| state.spent);
+        self.context.update_job(|job| {
+            job.spent += spent;
+            job.time += self.budget.time_used();
+        });
+    }
+
+    /// The settings hold the run's own limits.
+    async fn start(
         context: &Context,
         settings: Settings,
         root: &Path,
@@ -108,7 +134,8 @@ impl Run {
                     declaration: hole.declaration.clone(),
                     goal: hole.goal(),
                 });
-                let problem = Problem { hole, theorem: start.theorem, proof: start.proof };
+                let (theorem, proof, workflow) = (start.theorem, start.proof, start.workflow);
+                let problem = Problem { hole, theorem, proof, workflow };
                 (folder, RunState::default(), RunEvent::Started { format: RUN_FORMAT, problem })
             }
         };
@@ -134,6 +161,8 @@ impl Run {
             premises: OnceLock::new(),
         });
         run.record(event)?;
+        let Settings { max_cost: cost, max_tokens: tokens, .. } = run.settings;
+        context.emit(Event::Budgeted { cost, tokens });
         if let Some(text) =
             run.settings.hint.clone().filter(|hint| !run.state(|it| it.hints.contains(hint)))
         {

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use amends_llm::{
-    Catalog, Effort, EnvKeys, Model, ModelEntry, OnRateLimited, Options, Tools, connect_with,
-};
+use amends_llm::{Effort, Model, OnRateLimited, Options, Tools, connect_with};
 use amends_protocol::{Patience, Settings};
 
-use crate::{Config, Error, Result};
+use crate::choices::{catalog, keys};
+use crate::{Error, Result};
 
 /// A model, with what its server has shown to be wrong in its description.
 pub struct Connection {
@@ -63,19 +62,7 @@ impl Models {
         ) else {
             return Ok(None);
         };
-        let entry = |(name, table): (&String, &serde_json::Value)| {
-            let invalid = |error| {
-                Error::Settings(
-                    Config::user_file().unwrap_or_default(),
-                    format!("models.{name}: {error}"),
-                )
-            };
-            Ok((
-                name.clone(),
-                serde_json::from_value::<ModelEntry>(table.clone()).map_err(invalid)?,
-            ))
-        };
-        let catalog = Catalog::new(settings.models.iter().map(entry).collect::<Result<Vec<_>>>()?);
+        let (catalog, keys) = (catalog(settings)?, keys(settings));
         let on_rate_limited = match settings.on_rate_limited {
             Patience::Backoff => OnRateLimited::Backoff,
             Patience::Exit => OnRateLimited::Exit,
@@ -83,7 +70,7 @@ impl Models {
         let connect = |name: &str| -> Result<Arc<Connection>> {
             let options = Options { on_rate_limited, ..Options::default() };
             let model =
-                connect_with(name, settings.provider_url.as_deref(), &catalog, &EnvKeys, options)?;
+                connect_with(name, settings.provider_url.as_deref(), &catalog, &keys, options)?;
             let context = AtomicU64::new(model.info().context_tokens);
             Ok(Arc::new(Connection { model, context, refuses_tools: AtomicBool::new(false) }))
         };

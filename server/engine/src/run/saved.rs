@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use std::time::Duration;
+
 use amends_lean::text::{digest, relocate};
 use amends_lean::{Source, Span, cache_folder, read_text_file};
 use amends_protocol::{RunState, Settings};
@@ -79,6 +81,11 @@ impl SavedRun {
         }
         let mut state = RunState::default();
         entries.iter().for_each(|entry| state.apply(entry));
+        if let Some(workflow) = &state.problem.workflow {
+            return Err(Error::Input(format!(
+                "a run of `{workflow}` cannot be resumed; ask again"
+            )));
+        }
         let file = path.join(CONFIG_FILE);
         let config = read_text_file(&file)?;
         let is_own = receipt(path, &config).exists();
@@ -86,6 +93,15 @@ impl SavedRun {
             config.parse().map_err(|error| Error::Settings(file, format!("{error}")))?;
         settings.retain(|key, _| PLAIN_KEYS.contains(&key) || is_own && OWN_KEYS.contains(&key));
         Ok(SavedRun { folder, state, settings, is_own })
+    }
+
+    /// Raises its budget to what it has used, and this much more.
+    pub fn extend(&mut self, cost: f64, tokens: u64, time: Duration) {
+        let RunState { spent, seconds, .. } = &self.state;
+        let tokens = i64::try_from(spent.output_tokens + tokens).unwrap_or(i64::MAX);
+        self.settings.insert("max_cost".into(), (spent.known_cost + cost).into());
+        self.settings.insert("max_tokens".into(), tokens.into());
+        self.settings.insert("max_time".into(), (seconds + time.as_secs_f64()).into());
     }
 
     pub fn project(&self) -> &Path {
