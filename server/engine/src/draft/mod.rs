@@ -7,7 +7,6 @@ mod traps;
 use std::path::Path;
 
 use amends_lean::scan::without_comments;
-use amends_lean::scan::without_comments;
 use amends_lean::{Candidate, Draft, Hole, Source, Span};
 use amends_llm::Request;
 use amends_protocol::{Drafted, RunEvent, RunSummary, SearchHit, SearchMode, Settings};
