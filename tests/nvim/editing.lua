@@ -111,11 +111,21 @@ function scenarios.a_closed_file()
 
   vim.cmd.edit("Closed.lean")
   t.attach()
-  t.wait_for_message("is ready")
-  t.same(t.lines(), elsewhere)
+  t.wait_for_message("ready")
   t.go_to("sorry")
-  vim.lsp.util.apply_workspace_edit(t.action("Apply verified proof").edit, t.client.offset_encoding)
-  t.same(t.lines()[4], "theorem a : 1 < 2 := by omega")
+  t.wait("the offer", function()
+    return t.action("Apply verified proof") ~= nil
+  end)
+  t.same(t.lines(), elsewhere)
+  vim.lsp.buf.code_action({
+    apply = true,
+    filter = function(action)
+      return action.title == "Apply verified proof"
+    end,
+  })
+  t.wait("the proof", function()
+    return t.lines()[4] == "theorem a : 1 < 2 := by omega"
+  end)
 end
 
 function scenarios.wide_letters_before_the_hole()

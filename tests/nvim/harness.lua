@@ -63,7 +63,10 @@ end
 -- Puts the cursor on the last character of the first match.
 function M.go_to(pattern)
   vim.api.nvim_win_set_cursor(0, { 1, 0 })
-  assert(vim.fn.search(pattern, "ce") > 0, pattern)
+  assert(
+    vim.fn.search(pattern, "ce") > 0,
+    pattern .. " is not in:\n" .. table.concat(M.lines(), "\n")
+  )
 end
 
 -- Asks Amends alone: the menu would also wait for Lean, which may be held up.

@@ -17,7 +17,7 @@ end
 
 local function see_preview()
   local window = vim.api.nvim_get_current_win()
-  t.see(t.panel, PROSE, "a - b + b = a", READING, "[a] Apply", "Warnings")
+  t.see(t.panel, PROSE, "a - b + b = a", READING, "[a] Apply", "Natural subtraction")
   t.same(vim.api.nvim_get_current_win(), window)
   t.same(model.asked("You read Lean", PROSE), 0)
 end

@@ -5,6 +5,7 @@ local model = require("plugin.model")
 assert(vim.g.loaded_amends, "the plugin is not installed; run `amends setup nvim`")
 local runs = require("amends.runs")
 
+vim.o.showmode = false
 M.edit_method = "amends/applyEdit"
 
 -- The plugin does.
@@ -41,10 +42,12 @@ function vim.ui.select(items, options, reply)
   )
 end
 
+function M.is_asked()
+  return #questions > 0
+end
+
 function M.question()
-  M.wait("a question", function()
-    return #questions > 0
-  end)
+  M.wait("a question", M.is_asked)
   return questions[1]
 end
 
@@ -143,6 +146,27 @@ function M.restart()
     return not vim.lsp.get_client_by_id(old)
   end)
   M.wait_for_server()
+end
+
+-- For what a script cannot have: a real start-up, and Insert mode that lasts.
+function M.in_another_neovim(init, file, body)
+  local command = { vim.v.progpath, "--embed", "--headless", "-n", "-i", "NONE", "-u", init, file }
+  local editor = vim.fn.jobstart(command, { rpc = true })
+  local function type_in(keys)
+    vim.rpcrequest(editor, "nvim_input", keys)
+  end
+  local function evaluate(code)
+    return vim.rpcrequest(editor, "nvim_exec_lua", "return " .. code, {})
+  end
+  local passed, problem = xpcall(function()
+    M.wait("its server", function()
+      return evaluate("#vim.lsp.get_clients({ bufnr = 0 })") > 0
+    end)
+    body(type_in, evaluate)
+  end, debug.traceback)
+  vim.rpcnotify(editor, "nvim_input", "<C-\\><C-n>:qall!<CR>")
+  M.same(vim.fn.jobwait({ editor }, 120000), { 0 })
+  assert(passed, problem)
 end
 
 -- Goes straight to the scripted model's planner, unless `settings` say otherwise.

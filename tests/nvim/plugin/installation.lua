@@ -80,10 +80,32 @@ function scenarios.a_key_is_asked_for_and_written_nowhere()
     t.choose("^m .*needs a key")
     t.see(t.code, model.proof)
     t.has(health(), "The model is m")
+
+    require("amends.options").keys = {}
+    t.restart()
+    t.has(health(), "Export AMENDS_TEST_KEY")
+    vim.cmd("Amends key")
+    t.choose("^AMENDS_TEST_KEY$")
+    t.has(health(), "The model is m")
   end)
   local places = { ".", folder, vim.fn.stdpath("state"), vim.fn.stdpath("data") }
   t.same(vim.system(vim.list_extend({ "grep", "-rl", key }, places)):wait().stdout, "")
   t.lacks(t.told() .. vim.inspect(vim.g.amends) .. vim.inspect(vim.fn.environ()), key)
+end
+
+function scenarios.a_model_of_your_own_needs_an_address()
+  t.edit("Address.lean", EASY)
+  local function settings()
+    return require("amends.options").configuration().settings
+  end
+  vim.cmd("Amends model")
+  t.choose("^leanstral .*needs an address")
+  t.answer("http://127.0.0.1:1/v1")
+  t.wait_for_message("the model is leanstral")
+  t.same(settings(), { model = "leanstral", provider_url = "http://127.0.0.1:1/v1" })
+  vim.cmd("Amends model m")
+  t.wait_for_message("the model is m")
+  t.same(settings(), { model = "m" })
 end
 
 function scenarios.one_server_takes_every_project()
@@ -113,26 +135,8 @@ vim.lsp.enable("amends")]],
     ),
     "by_hand.lua"
   )
-  local command = {
-    vim.v.progpath,
-    "--embed",
-    "--headless",
-    "-n",
-    "-i",
-    "NONE",
-    "-u",
-    "by_hand.lua",
-    "ByHand.lean",
-  }
-  local editor = vim.fn.jobstart(command, { rpc = true })
-  local passed, problem = pcall(function()
-    local function evaluate(code)
-      return vim.rpcrequest(editor, "nvim_exec_lua", "return " .. code, {})
-    end
-    t.wait("the server", function()
-      return evaluate("#vim.lsp.get_clients({ bufnr = 0 })") > 0
-    end)
-    vim.rpcrequest(editor, "nvim_command", "Amends prove")
+  t.in_another_neovim("by_hand.lua", "ByHand.lean", function(type_in, evaluate)
+    type_in(":Amends prove<CR>")
     t.see(function()
       return evaluate("vim.fn.getline(1)")
     end, "by omega")
@@ -140,9 +144,6 @@ vim.lsp.enable("amends")]],
     t.same(evaluate("#vim.lsp.get_clients({ _uninitialized = true })"), 1)
     t.same(evaluate("#vim.lsp.buf.list_workspace_folders()"), 0)
   end)
-  vim.rpcnotify(editor, "nvim_command", "qall!")
-  t.same(vim.fn.jobwait({ editor }, 120000), { 0 })
-  assert(passed, problem)
 end
 
 function scenarios.completion_and_mistakes()

@@ -71,6 +71,41 @@ function scenarios.a_hint_and_a_model_are_asked_for()
   t.same(model.asked(model.REPAIR, "Induct on n | 100% sure"), 1)
 end
 
+function scenarios.a_model_is_offered_when_automation_fails()
+  model.follow({ repair })
+  require("amends").setup({ settings = { time_per_sorry = "1ms", premises = false } })
+  t.edit("Offer.lean", model.problem)
+  vim.cmd("Amends prove")
+  t.see(t.screen, "Try a model…")
+  t.keys("5Ggrx")
+  t.choose("^Try a model")
+  t.question()
+  t.same(model.asked(), 0)
+  t.choose("^m ")
+  t.see(t.code, model.proof)
+end
+
+function scenarios.a_question_waits_for_normal_mode()
+  t.use_model({ repair }, REPAIR_ONLY)
+  t.edit("Budget.lean", model.problem)
+  local own, has_come = t.client.handlers["window/showMessageRequest"], false
+  t.client.handlers["window/showMessageRequest"] = function(...)
+    has_come, t.client.handlers["window/showMessageRequest"] = true, own
+    return own(...)
+  end
+  vim.cmd("Amends prove-file")
+  t.keys("v")
+  t.wait("the server's question", function()
+    return has_come
+  end)
+  assert(t.action("Prove this sorry"))
+  t.same(t.is_asked(), false)
+  t.keys("<Esc>")
+  t.has(t.question().prompt, "may use $")
+  t.choose("^Prove all")
+  t.see(t.code, model.proof)
+end
+
 function scenarios.a_cancelled_question_starts_nothing()
   t.use_model({ repair }, REPAIR_ONLY)
   t.edit("Cancelled.lean", model.problem)
@@ -106,6 +141,30 @@ function scenarios.diff_discard_and_apply()
   t.wait_for_phase("done")
   vim.cmd.undo()
   t.same(t.lines(), model.problem)
+end
+
+function scenarios.a_proof_that_lands_during_typing_has_its_own_undo()
+  vim.fn.writefile(t.held({ "theorem a : 1 < 2 := sorry" }), "Undo.lean")
+  t.in_another_neovim("NORC", "Undo.lean", function(type_in, evaluate)
+    local function see(proof, comment)
+      local expected = t.held({ "theorem a : 1 < 2 := " .. proof, comment })
+      t.see(function()
+        return table.concat(evaluate("vim.fn.getline(1, '$')"), "\n") .. "$"
+      end, table.concat(expected, "\n") .. "$")
+    end
+    type_in("G:Amends prove<CR>o-- before")
+    see("sorry", "-- before")
+    t.release()
+    see("by omega", "-- before")
+    type_in(" and after<Esc>")
+    see("by omega", "-- before and after")
+    type_in("u")
+    see("by omega", "-- before")
+    type_in("u")
+    see("sorry", "-- before")
+    type_in("u")
+    see("sorry", nil)
+  end)
 end
 
 function scenarios.a_buffer_that_refuses_the_edit_keeps_the_proof()

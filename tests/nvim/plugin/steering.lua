@@ -72,6 +72,16 @@ function scenarios.stopping_stops_the_spending()
   t.same(model.asked(), 2)
 end
 
+function scenarios.a_run_continues_with_more_budget()
+  start("Continue.lean", {
+    model.step(1, { calls = { model.submit(model.proof) } }),
+  }, { max_cost = 0.0001 })
+  t.see(t.panel, "[c] Continue for $1 more")
+  t.same(model.asked(), 0)
+  vim.cmd("Amends continue")
+  t.see(t.code, model.proof)
+end
+
 function scenarios.a_changed_statement_stops_the_spending()
   start("Restated.lean", { model.step(1, { reasoning = "Thinking.", hang = true }) })
   t.see(t.panel, "Thinking.")

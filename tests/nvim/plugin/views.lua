@@ -31,11 +31,16 @@ function scenarios.the_tree_whiteboard_and_repository()
   vim.cmd("Amends prove")
   vim.cmd("Amends runs")
   t.lacks(t.see(t.panel, "✓ Step 1  Look around.", "● Step 2"), "Worker 1")
-  for _, label in ipairs({ "Step 1", "Worker 1", "✓ lean_verify" }) do
+  for _, label in ipairs({ "✓ Step 1", "✓ Worker 1", "✓ Call 1", "✓ lean_verify" }) do
     t.go_to(label)
     t.keys("<CR>")
   end
-  t.see(t.panel, "It commutes.", "#check Nat.mul_comm", "n * m = m * n", "Verifier")
+  t.see(t.panel, "Details", "#check Nat.mul_comm", "n * m = m * n", "Verifier")
+
+  t.lacks(t.panel(), "action: spawn")
+  t.go_to("^    ▸ Details")
+  t.keys("<CR>")
+  t.see(t.panel, "action: spawn", "It commutes.")
 
   -- The cursor stays on its node when lines appear above it.
   local line = vim.api.nvim_get_current_line()
@@ -92,10 +97,12 @@ function scenarios.hostile_text_stays_text()
   vim.cmd("Amends runs")
   t.see(t.panel, "Next step: escape")
 
-  local function check(opened)
-    t.see(t.panel, opened)
-    t.go_to(opened)
-    t.keys("<CR>")
+  local function check(...)
+    for _, opened in ipairs({ ... }) do
+      t.see(t.panel, opened)
+      t.go_to(opened)
+      t.keys("<CR>")
+    end
     vim.cmd("resize 50")
     local shown = t.see(t.panel, attacks[1], attacks[2], attacks[3], attacks[5], "escape�[2J")
     assert(not shown:find("[%z\1-\9\11-\31]"), shown)
@@ -103,6 +110,7 @@ function scenarios.hostile_text_stays_text()
     t.lacks(shown, "\226\128\174")
     -- This reads modelines, in a buffer that has them on.
     vim.cmd("doautocmd BufEnter")
+    t.go_to("<script>")
     t.see(t.screen, "<script>alert(1)</script>", "(command:amends.stop)")
     t.same(
       { vim.bo.filetype, vim.bo.tabstop, vim.bo.modeline, vim.wo.conceallevel },
@@ -111,7 +119,7 @@ function scenarios.hostile_text_stays_text()
     t.same(vim.lsp.get_clients({ bufnr = 0 }), {})
     t.keys("<Tab>")
   end
-  check("Step 1")
+  check("✓ Step 1", "✓ Planner")
   check("unchecked")
   check("○ note")
   t.same(vim.g.is_attacked, nil)
@@ -124,7 +132,7 @@ function scenarios.the_panel_leaves_other_windows_alone()
   vim.wo.number = true
   local infoview = vim.api.nvim_open_win(vim.api.nvim_create_buf(false, true), false, {
     split = "right",
-    width = 50,
+    width = 30,
   })
   vim.wo[infoview].winfixwidth = true
   local before = vim.fn.getwininfo(infoview)
@@ -138,7 +146,8 @@ function scenarios.the_panel_leaves_other_windows_alone()
   -- A file that is opened in the panel's window gets the user's options.
   vim.cmd.edit("notes.txt")
   t.same({ vim.wo.number, vim.wo.winbar }, { true, "" })
-  vim.cmd("bdelete amends://runs | Amends whiteboard | Amends runs")
+  vim.cmd.bunload(vim.fn.bufnr("amends://runs"))
+  vim.cmd("Amends runs")
   t.has(t.panel(), "No runs yet.")
   vim.cmd("Amends close")
   t.same(t.panel(), "")

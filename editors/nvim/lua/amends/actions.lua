@@ -24,7 +24,6 @@ M.keys = {
   pause = "p",
   autonomous = "A",
   interrupt = "I",
-  whiteboard = "W",
 }
 
 ---@param run amends.Run
@@ -88,11 +87,6 @@ function M.of(run)
     return from_server(run, command)
   end, run.actions)
   local function offer(verb, title, act)
-    for _, action in ipairs(actions) do
-      if action.verb == verb then
-        return
-      end
-    end
     table.insert(actions, { verb = verb, title = title, run = act })
   end
   local function sending(command)
@@ -101,17 +95,13 @@ function M.of(run)
     end
   end
   if run.isSteerable then
-    -- A run that waits for approval may have no room for Steer in its lens.
-    local hint =
-      from_server(run, { title = "Steer", command = "amends.steer", arguments = { run.id } })
-    offer(hint.verb, hint.title, hint.run)
     if run.phase == "paused" then
       offer("resume", "Resume", sending({ command = "resume" }))
     else
       offer("pause", "Pause", sending({ command = "pause" }))
     end
     local switch = sending({ command = "autonomous", on = not run.isAutonomous })
-    offer("autonomous", run.isAutonomous and "Ask at each step" or "Stop asking", switch)
+    offer("autonomous", run.isAutonomous and "Ask at each step" or "Run autonomously", switch)
     if #agents_at_work(run) > 0 then
       offer("interrupt", "Interrupt", function(name, node)
         interrupt(run, name, node)

@@ -9,6 +9,22 @@ local function worded(prompt)
   return prompt .. (prompt:find("[:?.]$") and " " or ": ")
 end
 
+---A question that the user did not expect would take their next keys for its answer.
+---@param ask fun()
+function M.when_not_typing(ask)
+  vim.schedule(function()
+    if vim.api.nvim_get_mode().mode:find("^nt?$") then
+      return ask()
+    end
+    vim.api.nvim_create_autocmd("ModeChanged", {
+      once = true,
+      callback = function()
+        M.when_not_typing(ask)
+      end,
+    })
+  end)
+end
+
 ---@param prompt string
 ---@param on_answer fun(line?: string)
 function M.line(prompt, on_answer)

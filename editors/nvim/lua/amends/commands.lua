@@ -157,7 +157,7 @@ local commands = {
   restart = server.restart,
 }
 for verb in pairs(actions.keys) do
-  commands[verb] = commands[verb] or acting(verb)
+  commands[verb] = acting(verb)
 end
 
 ---@type string[]
@@ -196,7 +196,7 @@ end
 ---@param call vim.api.keyset.create_user_command.command_args
 function M.run(call)
   local name, words = call.args:match("^%s*(%S*)%s*(.-)%s*$")
-  local handle = name == "" and in_file(menu, true) or commands[name] or workflow(name)
+  local handle = name == "" and in_file(menu) or commands[name] or workflow(name)
   handle(places.of(call), words ~= "" and words or nil)
 end
 

@@ -17,6 +17,20 @@ local links = {
   AmendsTabSelected = "TabLineSel",
 }
 
+---A sign and a colour for each phase of a run, and each state of a node.
+---@type table<string, amends.Chunk>
+M.signs = {
+  waiting = { "○ ", "AmendsRunning" },
+  running = { "● ", "AmendsRunning" },
+  paused = { "‖ ", "AmendsWaiting" },
+  approval = { "? ", "AmendsWaiting" },
+  ready = { "◆ ", "AmendsWaiting" },
+  resumable = { "‖ ", "AmendsWaiting" },
+  done = { "✓ ", "AmendsDone" },
+  ended = { "■ ", "AmendsMuted" },
+  failed = { "✗ ", "AmendsFailed" },
+}
+
 function M.define()
   for name, link in pairs(links) do
     vim.api.nvim_set_hl(0, name, { link = link, default = true })

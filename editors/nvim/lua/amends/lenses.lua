@@ -2,7 +2,9 @@
 -- and ours change while the text does not. `grx` runs them all the same.
 local edits = require("amends.edit")
 local options = require("amends.options")
+local runs = require("amends.runs")
 local server = require("amends.server")
+local signs = require("amends.highlights").signs
 local text = require("amends.text")
 
 local M = {}
@@ -20,24 +22,35 @@ local function reveal_top(buffer)
   end
 end
 
+---Offers are quiet. A run's status, which leads to its whiteboard, has the colour of its phase.
+---@param command lsp.Command
+local function colour(command)
+  local id = command.arguments and command.arguments[1]
+  local run = type(id) == "number" and runs.get(id --[[@as integer]])
+  if not run then
+    return "AmendsLens"
+  end
+  return command.command == "amends.whiteboard" and signs[run.phase][2] or "AmendsMuted"
+end
+
 ---@param buffer integer
 ---@param lenses lsp.CodeLens[]
 local function draw(buffer, lenses)
-  local titles = vim.defaulttable()
+  local rows = {}
   for _, lens in ipairs(lenses) do
-    table.insert(titles[lens.range.start.line], text.line(lens.command.title))
+    local row = lens.range.start.line
+    local lead = rows[row] and " · " or (" "):rep(lens.range.start.character)
+    rows[row] = vim.list_extend(rows[row] or {}, {
+      { lead, "AmendsLens" },
+      { text.line(lens.command.title), colour(lens.command) },
+    })
   end
   vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
-  for row, words in pairs(titles) do
-    local line = vim.api.nvim_buf_get_lines(buffer, row, row + 1, false)[1]
-    if line then
-      vim.api.nvim_buf_set_extmark(buffer, namespace, row, 0, {
-        virt_lines = { { { line:match("^ *") }, { table.concat(words, " · "), "AmendsLens" } } },
-        virt_lines_above = true,
-      })
-    end
+  for row, chunks in pairs(rows) do
+    local mark = { virt_lines = { chunks }, virt_lines_above = true, strict = false }
+    vim.api.nvim_buf_set_extmark(buffer, namespace, row, 0, mark)
   end
-  if rawget(titles, 0) then
+  if rows[0] then
     reveal_top(buffer)
   end
 end

@@ -27,7 +27,7 @@ end
 local function later(handle)
   return function(_, params)
     local request = coroutine.running()
-    vim.schedule(function()
+    ask.when_not_typing(function()
       handle(params, function(result)
         coroutine.resume(request, result == nil and vim.NIL or result)
       end)
@@ -56,6 +56,11 @@ local handlers = {
   end),
   ["amends/pickModel"] = later(function(_, answer)
     models.pick(nil, answer)
+  end),
+  ["window/showMessageRequest"] = later(function(params, answer)
+    ask.choice(params.message, params.actions or {}, function(action)
+      return action.title
+    end, answer)
   end),
   ["workspace/codeLens/refresh"] = at_once(function()
     lenses.refresh_all()

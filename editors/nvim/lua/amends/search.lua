@@ -32,10 +32,12 @@ function M.search(place, query)
     if query or not now then
       return text.notify(message, vim.log.levels.WARN)
     end
-    ask.line("Search for a name, a pattern or words", function(typed)
-      if typed and vim.trim(typed) ~= "" then
-        M.search(now, typed)
-      end
+    ask.when_not_typing(function()
+      ask.line("Search for a name, a pattern or words", function(typed)
+        if typed and vim.trim(typed) ~= "" then
+          M.search(now, typed)
+        end
+      end)
     end)
   end
 
@@ -50,7 +52,9 @@ function M.search(place, query)
       text.notify(found.advice)
     end
     local goal = found.query:match("⊢.*") or found.query
-    ask.choice("Insert, for " .. text.shorten(goal, 60), found.results, describe, insert)
+    ask.when_not_typing(function()
+      ask.choice("Insert, for " .. text.shorten(goal, 60), found.results, describe, insert)
+    end)
   end, give_up)
 end
 

@@ -28,8 +28,8 @@ end
 ---@param page amends.Page
 ---@param run amends.Run
 function M.draw(page, run)
-  if run.id ~= shown.run or run.proposal ~= shown.proposal or run.phase ~= "ready" then
-    return page:line(0, { "This change no longer waits.", "AmendsMuted" })
+  if run.id ~= shown.run or run.proposal ~= shown.proposal then
+    return page:line(0, { "This diff is out of date.", "AmendsMuted" })
   end
   for _, line in ipairs(shown.lines) do
     local start = line:match("^@@ %-(%d+)")

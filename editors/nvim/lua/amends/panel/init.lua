@@ -33,7 +33,7 @@ local function fill(view, page)
     tree.draw(page)
   elseif run then
     page.subject = { id = "run", run = run }
-    summary.draw(page, run, view.name)
+    summary.draw(page, run)
     page:gap()
     page.subject = { id = "body", run = run }
     require("amends.panel." .. view.name).draw(page, run)

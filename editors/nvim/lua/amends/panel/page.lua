@@ -62,15 +62,18 @@ function Page:block(indent, body, group)
   end
 end
 
----Marks headings and code, and hides nothing: links, images and HTML stay as they were written.
+---Colours headings and code. Links, images and HTML stay as they were written.
 ---@param body string
 function Page:markdown(body)
-  local is_code = false
+  local fence
   for _, line in ipairs(text.split(body)) do
-    local is_fence = line:find("^%s*```") ~= nil
-    is_code = is_code ~= is_fence
-    -- Indented, so that it cannot pass for one of the view's own headings.
-    self:line(2, { line, is_fence and "AmendsMuted" or is_code and "AmendsCode" or nil })
+    local ticks = line:match(fence and "^(```+)$" or "^(```+)%a*$")
+    if ticks and #ticks >= #(fence or "") then
+      fence = not fence and ticks or nil
+    else
+      -- Indented, so that it cannot pass for one of the view's own headings.
+      self:line(2, { line, fence and "AmendsCode" or line:find("^#+ ") and "AmendsTitle" or nil })
+    end
   end
 end
 

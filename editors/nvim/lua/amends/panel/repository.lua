@@ -2,6 +2,7 @@
 local fetch = require("amends.panel.fetch")("amends/repository")
 local runs = require("amends.runs")
 local server = require("amends.server")
+local signs = require("amends.highlights").signs
 local summary = require("amends.panel.summary")
 
 local M = {}
@@ -19,12 +20,7 @@ local function draw_item(page, run, item)
   end
   page.subject = { id = id, run = run, item = item, on_enter = toggle }
   if item.isChecked then
-    page:line(
-      0,
-      summary.signs.done,
-      { item.name, "AmendsTitle" },
-      { "  checked by Lean", "AmendsDone" }
-    )
+    page:line(0, signs.done, { item.name, "AmendsTitle" }, { "  checked by Lean", "AmendsDone" })
   else
     page:line(
       0,

@@ -1,5 +1,6 @@
 -- Every run, as a live tree of steps, agents, calls and tool uses.
 local runs = require("amends.runs")
+local signs = require("amends.highlights").signs
 local summary = require("amends.panel.summary")
 local text = require("amends.text")
 
@@ -36,6 +37,19 @@ local function draw_tail(page, indent, node)
   end
 end
 
+---@param node amends.Node
+local function draw_text(page, indent, node)
+  page:block(indent, node.input, "AmendsCode")
+  page:block(indent, node.reasoning, "AmendsMuted")
+  page:block(indent, node.text)
+end
+
+---@param is_shown boolean
+---@return amends.Chunk
+local function arrow(is_shown)
+  return { is_shown and "▾ " or "▸ ", "AmendsMuted" }
+end
+
 ---@param page amends.Page
 ---@param parent amends.Subject
 ---@param children table<string, amends.Node[]> by their parent's id
@@ -43,28 +57,32 @@ local function draw_children(page, parent, children, indent)
   for _, node in ipairs(children[parent.node and parent.node.id or ""] or {}) do
     local subject = { id = parent.id .. "/" .. node.id, run = parent.run, node = node }
     local has_text = node.input ~= "" or node.reasoning ~= "" or node.text ~= ""
-    local is_parent = children[node.id] ~= nil
-    local is_running = node.state == "running"
+    local is_parent, is_running = children[node.id] ~= nil, node.state == "running"
     local is_shown = foldable(page, subject, is_running and is_parent)
-    local arrow = not (has_text or is_parent) and "  " or is_shown and "▾ " or "▸ "
     local room = page.width - indent - 6 - vim.api.nvim_strwidth(text.line(node.label))
     local about = is_open[subject.id] and node.summary or text.shorten(node.summary, room)
     page:line(
       indent,
-      { arrow, "AmendsMuted" },
-      summary.signs[node.state],
+      (has_text or is_parent) and arrow(is_shown) or { "  " },
+      signs[node.state],
       { node.label },
       { about ~= "" and "  " .. about or "", "AmendsMuted" }
     )
-    if is_open[subject.id] then
-      page:block(indent + 4, node.input, "AmendsCode")
-      page:block(indent + 4, node.reasoning, "AmendsMuted")
-      page:block(indent + 4, node.text)
+    if is_shown and is_parent then
+      draw_children(page, subject, children, indent + 2)
+      -- Its own text is long, and would push its children out of sight.
+      if has_text then
+        local details = { id = subject.id .. " details", run = parent.run, node = node }
+        local has_details = foldable(page, details, false)
+        page:line(indent + 2, arrow(has_details), { "Details", "AmendsMuted" })
+        if has_details then
+          draw_text(page, indent + 4, node)
+        end
+      end
+    elseif is_shown then
+      draw_text(page, indent + 4, node)
     elseif is_running then
       draw_tail(page, indent + 4, node)
-    end
-    if is_shown then
-      draw_children(page, subject, children, indent + 2)
     end
   end
 end

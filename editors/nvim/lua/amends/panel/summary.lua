@@ -1,22 +1,9 @@
 -- The lines that stand for a run at the top of every view.
 local actions = require("amends.actions")
+local signs = require("amends.highlights").signs
 local text = require("amends.text")
 
 local M = {}
-
----A sign and a colour for each phase of a run, and each state of a node.
----@type table<string, amends.Chunk>
-M.signs = {
-  waiting = { "○ ", "AmendsRunning" },
-  running = { "● ", "AmendsRunning" },
-  paused = { "‖ ", "AmendsWaiting" },
-  approval = { "? ", "AmendsWaiting" },
-  ready = { "◆ ", "AmendsWaiting" },
-  resumable = { "‖ ", "AmendsWaiting" },
-  done = { "✓ ", "AmendsDone" },
-  ended = { "■ ", "AmendsMuted" },
-  failed = { "✗ ", "AmendsFailed" },
-}
 
 ---@param key? string
 ---@param title string
@@ -31,20 +18,17 @@ end
 
 ---@param page amends.Page
 ---@param run amends.Run
----@param hidden? string the verb that leads to this very view
-function M.draw(page, run, hidden)
+function M.draw(page, run)
   local file = vim.fs.basename(vim.uri_to_fname(run.uri))
   local title = text.shorten(run.title, page.width - 2)
-  page:line(0, M.signs[run.phase], { title, "AmendsTitle" }, { "  " .. file, "AmendsMuted" })
-  page:line(2, { run.status, M.signs[run.phase][2] })
+  page:line(0, signs[run.phase], { title, "AmendsTitle" }, { "  " .. file, "AmendsMuted" })
+  page:line(2, { run.status, signs[run.phase][2] })
   if run.message ~= run.status then
     page:block(2, run.message)
   end
   local buttons = {}
   for _, action in ipairs(actions.of(run)) do
-    if action.verb ~= hidden then
-      table.insert(buttons, M.button(actions.keys[action.verb], action.title, action.run))
-    end
+    table.insert(buttons, M.button(actions.keys[action.verb], action.title, action.run))
   end
   page:flow(2, buttons)
   if run.approval then

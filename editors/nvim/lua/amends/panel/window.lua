@@ -73,7 +73,7 @@ local function split(buffer)
   if side == "left" or side == "right" then
     config.width = math.min(56, math.floor(width / 2))
   else
-    config.height = math.max(math.floor(height * 0.4), 3)
+    config.height = math.max(math.floor(height / 2), 3)
   end
   return vim.api.nvim_open_win(buffer, false, config)
 end
