@@ -6,6 +6,7 @@ mod agents;
 mod checker;
 #[path = "../e2e/client.rs"]
 mod client;
+mod editor;
 #[path = "../e2e/support.rs"]
 mod support;
 
@@ -73,6 +74,9 @@ pub fn row(what: &str, time: Duration, reference: Duration, target: Option<f64>)
 }
 
 fn main() {
+    if std::env::args().any(|argument| argument == "editor") {
+        return editor::requests();
+    }
     let file =
         std::env::args().find(|argument| argument.ends_with(".lean")).unwrap_or(FILE.to_owned());
     let workload = Workload::new(&file);

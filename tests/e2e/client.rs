@@ -1,11 +1,12 @@
 //! A bare client for our servers on standard input and output.
 
 use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::{AMENDS, Scratch};
+use crate::support::{AMENDS, Scratch, eventually};
 
 pub struct LspClient {
     server: Child,
@@ -20,20 +21,44 @@ pub struct LspClient {
 impl LspClient {
     /// Starts a server and opens `text` as the file `name`.
     pub fn open(scratch: &Scratch, name: &str, text: &str, capabilities: Value) -> LspClient {
+        LspClient::start(scratch, name, text, json!({ "capabilities": capabilities }))
+    }
+
+    /// The same, as one of our plugins would.
+    pub fn extended(scratch: &Scratch, name: &str, text: &str, settings: Value) -> LspClient {
+        let options = json!({ "extended": true, "settings": settings });
+        LspClient::start(
+            scratch,
+            name,
+            text,
+            json!({ "capabilities": {}, "initializationOptions": options }),
+        )
+    }
+
+    fn start(scratch: &Scratch, name: &str, text: &str, initialize: Value) -> LspClient {
         let mut command = scratch.command(AMENDS);
         let mut server =
             command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(server.stdout.take().unwrap());
-        let path = scratch.root.join(name).display().to_string();
-        let uri = format!("file://{}", path.replace(' ', "%20").replace('è', "%C3%A8"));
-        let mut client =
-            LspClient { server, output, last_id: 0, unread: Vec::new(), uri, version: 1 };
-        client.request("initialize", json!({ "capabilities": capabilities }));
+        let (unread, uri) = Default::default();
+        let mut client = LspClient { server, output, last_id: 0, unread, uri, version: 1 };
+        client.request("initialize", initialize);
         client.notify("initialized", json!({}));
-        let document =
-            json!({ "uri": client.uri, "languageId": "lean4", "version": 1, "text": text });
-        client.notify("textDocument/didOpen", json!({ "textDocument": document }));
+        client.open_file(&scratch.root.join(name), text);
         client
+    }
+
+    /// Opens another file, which the other methods then mean.
+    pub fn open_file(&mut self, path: &Path, text: &str) {
+        let path = path.display().to_string();
+        self.uri = format!("file://{}", path.replace(' ', "%20").replace('è', "%C3%A8"));
+        let document = json!({ "uri": self.uri, "languageId": "lean4", "version": self.version, "text": text });
+        self.notify("textDocument/didOpen", json!({ "textDocument": document }));
+    }
+
+    #[allow(dead_code, reason = "only the benchmark asks")]
+    pub fn process_id(&self) -> u32 {
+        self.server.id()
     }
 
     /// The capabilities of an editor that checks the version of an edit, as VS Code does.
@@ -67,12 +92,61 @@ impl LspClient {
         self.send(json!({ "method": method, "params": params }));
     }
 
-    pub fn request(&mut self, method: &str, params: Value) -> Value {
+    /// Sends a request without waiting for its answer.
+    pub fn ask(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
-        let id = self.last_id;
-        self.send(json!({ "id": id, "method": method, "params": params }));
-        self.receive(|message| message["id"] == id && message.get("method").is_none())["result"]
-            .take()
+        self.send(json!({ "id": self.last_id, "method": method, "params": params }));
+        self.last_id
+    }
+
+    pub fn response(&mut self, id: u64) -> Value {
+        self.receive(|message| message["id"] == id && message.get("method").is_none())
+    }
+
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        let id = self.ask(method, params);
+        self.response(id)["result"].take()
+    }
+
+    /// The parameters of the next notification of this kind that `is_wanted`.
+    pub fn notified(&mut self, method: &str, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        self.receive(|it| it["method"] == method && is_wanted(&it["params"]))["params"].take()
+    }
+
+    /// Drops the notifications that nobody has waited for.
+    #[allow(dead_code, reason = "only the benchmark asks")]
+    #[allow(dead_code, reason = "only the benchmark asks")]
+    pub fn forget_notifications(&mut self) -> usize {
+        self.unread.extract_if(.., |message| message.get("id").is_none()).count()
+    }
+
+    /// The commands of the lenses, in order.
+    pub fn lenses(&mut self) -> Vec<Value> {
+        let lenses = self.request("textDocument/codeLens", self.at(0, 0));
+        lenses.as_array().unwrap().iter().map(|lens| lens["command"].clone()).collect()
+    }
+
+    /// Waits for a lens whose title begins so.
+    pub fn lens(&mut self, title: &str) -> Value {
+        let is_wanted = |lens: &Value| lens["title"].as_str().unwrap().starts_with(title);
+        eventually(title, || self.lenses().into_iter().find(is_wanted))
+    }
+
+    /// Gives the id of the command's request.
+    pub fn click(&mut self, title: &str) -> u64 {
+        let lens = self.lens(title);
+        self.ask("workspace/executeCommand", lens)
+    }
+
+    /// Waits for a code action, and runs its command.
+    pub fn choose(&mut self, line: usize, character: usize, title: &str) -> Value {
+        let action = eventually(title, || {
+            self.actions(line, character).into_iter().find(|it| it["title"] == title)
+        });
+        if action["command"].is_object() {
+            self.ask("workspace/executeCommand", action["command"].clone());
+        }
+        action
     }
 
     /// Parameters that name a position in the open file.
@@ -115,10 +189,19 @@ impl LspClient {
         message["params"].take()
     }
 
+    #[allow(dead_code, reason = "only the benchmark types")]
+    pub fn type_at(&mut self, line: usize, text: &str) {
+        self.change(json!({ "range": self.at(line, 0)["range"], "text": text }));
+    }
+
     pub fn replace_text(&mut self, text: &str) {
+        self.change(json!({ "text": text }));
+    }
+
+    fn change(&mut self, change: Value) {
         self.version += 1;
         let document = json!({ "uri": self.uri, "version": self.version });
-        let params = json!({ "textDocument": document, "contentChanges": [{ "text": text }] });
+        let params = json!({ "textDocument": document, "contentChanges": [change] });
         self.notify("textDocument/didChange", params);
     }
 }

@@ -1,31 +1,9 @@
-//! The language server, in real Neovim beside `lake serve` and under a bare client.
-
-use std::process::Stdio;
+//! The language server under a bare client.
 
 use serde_json::json;
 
 use crate::client::LspClient;
-use crate::support::{AMENDS, Ran, Scratch, eventually, tests_folder, toolchain};
-
-#[test]
-fn neovim() {
-    let scratch = Scratch::with_project();
-    scratch.tool("lake", &["update"]).exits(0);
-    let mut command = scratch.command("nvim");
-    command
-        .args(["--headless", "--clean", "-n", "-l"])
-        .arg(tests_folder().join("nvim/prove_spec.lua"));
-    command
-        .arg(AMENDS)
-        .arg(toolchain().tool_path("lake"))
-        .env("XDG_STATE_HOME", scratch.root.join("../state"));
-    let output = command
-        .stdin(Stdio::null())
-        .output()
-        .expect("the tests need Neovim; `./dev test` installs it");
-    assert!(Ran::from(output).exits(0).stdout.contains("all scenarios passed"));
-    eventually("every process ends", || scratch.processes().is_empty().then_some(()));
-}
+use crate::support::{Scratch, eventually};
 
 #[test]
 fn an_editor_that_checks_no_versions_is_offered_the_proof_instead() {

@@ -3,11 +3,14 @@
 mod answers;
 mod bad_input;
 mod client;
+mod draft;
+mod editor_runs;
 mod editor_search;
 mod editors;
 mod library;
 mod mcp;
 mod planner;
+mod plugins;
 mod processes;
 mod projects;
 mod repair;

@@ -47,6 +47,8 @@ pub enum Who {
     Verifier,
     Literature,
     Discussion,
+    Drafter,
+    Reader,
 }
 
 pub fn who(seen: &Seen) -> Who {
@@ -61,6 +63,8 @@ pub fn who(seen: &Seen) -> Who {
             ("independent referee", Who::Verifier),
             ("mathematical literature", Who::Literature),
             ("has ended without one", Who::Discussion),
+            ("You formalize", Who::Drafter),
+            ("You read Lean", Who::Reader),
         ];
         roles.into_iter().find(|(words, _)| says(words)).expect("a known prompt").1
     }

@@ -4,6 +4,7 @@ mod commands;
 mod flags;
 mod indexes;
 mod mcp;
+mod neovim;
 mod report;
 mod steering;
 mod terminal;

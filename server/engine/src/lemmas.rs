@@ -72,6 +72,28 @@ pub fn with_stored(stored: &[Item], candidate: &Candidate) -> Candidate {
     )
 }
 
+/// The stored lemma `name` below those that it uses, but for any that `above` declares already.
+pub fn lemmas_with(stored: &[Item], name: &str, above: &str) -> Option<String> {
+    let declared = split(above);
+    let mut missing = stored.to_vec();
+    missing.retain(|item| declared.iter().all(|it| it.name != item.name));
+    missing.iter().any(|item| item.name == name).then(|| used_by(&missing, &Candidate::new(name)))
+}
+
+/// `candidate` without the helpers whose statements `above` has.
+pub fn without_declared(candidate: &Candidate, above: &str) -> Candidate {
+    let mut helpers = split(&candidate.helpers);
+    let declared = if helpers.is_empty() { Vec::new() } else { split(above) };
+    match helpers.extract_if(.., |own| declared.iter().any(|it| it.summary == own.summary)).count()
+    {
+        0 => candidate.clone(),
+        _ => Candidate::with_helpers(
+            &used_by(&helpers, &Candidate::new(&candidate.proof)),
+            &candidate.proof,
+        ),
+    }
+}
+
 /// `candidate` without the helpers that its proof does not need.
 pub fn pruned(candidate: &Candidate) -> Candidate {
     Candidate::with_helpers(

@@ -34,6 +34,7 @@ pub use crate::choices::model_choices;
 pub use crate::config::Config;
 pub use crate::error::{Error, Result};
 pub use crate::files::prove_files;
+pub use crate::lemmas::lemmas_with;
 pub use crate::library::{IndexState, Library, Question};
 pub use crate::outcome::{Found, Outcome, listing_of, place_of};
 pub use crate::prompts::fenced;

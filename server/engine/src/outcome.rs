@@ -21,7 +21,10 @@ pub struct Found {
 impl Found {
     /// The same proof, judged at `hole` in a text that has changed since.
     pub async fn again(&self, hole: &Hole) -> Result<Option<Found>> {
-        Ok(match hole.judge(&self.audited.candidate, PROOF_TIME).await? {
+        // The user may have put some of its helpers into the file meanwhile.
+        let above = &hole.document().text()[..hole.command.start];
+        let candidate = crate::lemmas::without_declared(&self.audited.candidate, above);
+        Ok(match hole.judge(&candidate, PROOF_TIME).await? {
             Judgement::Passed(audited) => Some(Found { audited: *audited, by: self.by.clone() }),
             _ => None,
         })

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::scan::{Kind, Token, code_tokens, tokens};
+use crate::scan::{Kind, Token, code_tokens, tokens, words};
 use crate::text::Span;
 
 pub const HOLE_WORDS: [&str; 2] = ["sorry", "admit"];
@@ -93,8 +93,7 @@ pub struct Declaration {
 impl Declaration {
     /// The statement's tokens, so that a change of layout or comments is no change.
     pub fn statement_words(&self, text: &str) -> String {
-        let words = code_tokens(&text[self.statement.range()]).map(|token| token.text);
-        words.collect::<Vec<_>>().join(" ")
+        words(&text[self.statement.range()])
     }
 }
 

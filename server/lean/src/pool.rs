@@ -156,6 +156,10 @@ impl Pool {
         Ok(Arc::new(PlainChecker::new(setup.clone(), cores.clone())?))
     }
 
+    pub fn has(&self, path: &Path) -> bool {
+        self.0.files.lock().expect("not poisoned").contains_key(path)
+    }
+
     /// The private memory of all checkers, in bytes.
     pub fn memory(&self) -> u64 {
         self.0.processes().iter().map(|(_, bytes)| bytes).sum()

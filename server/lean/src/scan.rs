@@ -51,6 +51,11 @@ pub fn code_tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     tokens(text).filter(|token| token.kind != Kind::Comment)
 }
 
+/// The tokens of `code` with one blank between them, so that layout and comments make no difference.
+pub fn words(code: &str) -> String {
+    code_tokens(code).map(|token| token.text).collect::<Vec<_>>().join(" ")
+}
+
 /// `code` without comments, docstrings and blank lines.
 pub fn without_comments(code: &str) -> String {
     let (mut kept, mut end) = (String::new(), 0);

@@ -72,6 +72,10 @@ impl Source {
         raw.saturating_sub(self.mark_length()) - self.raw[..raw].matches("\r\n").count()
     }
 
+    pub fn text_span(&self, raw: Span) -> Span {
+        Span::new(self.text_offset(raw.start), self.text_offset(raw.stop))
+    }
+
     /// The same edit on the raw text, with the line end that is in use where it lands.
     pub fn raw_edit(&self, edit: &Edit) -> Edit {
         let span = Span::new(self.raw_offset(edit.span.start), self.raw_offset(edit.span.stop));

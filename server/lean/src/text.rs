@@ -127,6 +127,9 @@ pub fn offset_of(text: &str, line: usize, column: usize) -> Option<usize> {
 
 /// Where the bytes at `span` in `old` are in `new`, if the change between them left them alone.
 pub fn relocate(old: &str, span: Span, new: &str) -> Option<Span> {
+    if span.is_empty() && span.start == old.len() {
+        return Some(Span::at(new.len(), 0));
+    }
     // Lines find the right neighbourhood; bytes then settle what happened inside it.
     let lines = |text| str::split_inclusive(text, '\n').collect::<Vec<_>>();
     let (old_lines, new_lines) = (lines(old), lines(new));

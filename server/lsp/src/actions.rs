@@ -1,92 +1,137 @@
-//! Code actions and the commands behind them. All are answered from memory, without Lean.
+//! Code actions. They are answered from memory, without Lean.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use amends_lean::{Span, is_dependency};
-use serde_json::{Value, json};
-use tower_lsp_server::jsonrpc;
+use amends_lean::outline::Declaration;
+use amends_lean::text::line_around;
+use amends_lean::{Span, scan};
+use serde_json::json;
 use tower_lsp_server::ls_types::*;
 
 use crate::buffer::Buffer;
+use crate::commands::{self, Place};
 use crate::deliver::workspace_edit;
-use crate::run;
-use crate::state::{RunId, Shared, path_of};
+use crate::extension::Action;
+use crate::runs::Choice;
+use crate::state::{Shared, is_lean};
 
-const PROVE: &str = "amends.prove";
-const STOP: &str = "amends.stop";
-pub const COMMANDS: [&str; 2] = [PROVE, STOP];
-
-/// The holes that a selection means: those that it touches, or all of a declaration by its name.
-fn holes_at(buffer: &Buffer, range: Range) -> Vec<Span> {
-    let (start, stop) = (buffer.offset(range.start), buffer.offset(range.end));
-    let meets = |span: &Span| span.start <= stop && start <= span.stop;
-    let near = buffer.declarations().iter().filter(|declaration| meets(&declaration.span));
-    near.flat_map(|declaration| {
-        let touched = declaration.holes.iter().copied().filter(meets).collect::<Vec<_>>();
-        let at_name = meets(&declaration.name.unwrap_or(declaration.keyword));
-        if touched.is_empty() && at_name { declaration.holes.clone() } else { touched }
-    })
-    .collect()
+fn meets(a: Span, b: Span) -> bool {
+    a.start <= b.stop && b.start <= a.stop
 }
 
-fn action(title: &str) -> CodeAction {
+fn declarations_at(buffer: &Buffer, selection: Span) -> impl Iterator<Item = &Declaration> {
+    buffer.declarations().iter().filter(move |it| meets(it.span, selection))
+}
+
+/// The holes that a selection touches, or all of a declaration by its name; if `loosely`, by any part.
+pub fn holes_at(buffer: &Buffer, selection: Span, loosely: bool) -> Vec<Span> {
+    let holes_of = |declaration: &Declaration| {
+        let mut touched = declaration.holes.clone();
+        touched.retain(|&hole| meets(hole, selection));
+        let at_name = meets(declaration.name.unwrap_or(declaration.keyword), selection);
+        if touched.is_empty() && (at_name || loosely) { declaration.holes.clone() } else { touched }
+    };
+    declarations_at(buffer, selection).flat_map(holes_of).collect()
+}
+
+/// The comment on the line of `hole`, or alone on the line above.
+pub fn comment_beside(text: &str, hole: Span) -> Option<String> {
+    let line = line_around(text, hole.start);
+    let above = &text[line_around(text, line.start.saturating_sub(1)).range()];
+    let after = scan::tokens(&text[hole.stop..line.stop]).find(|it| it.kind == scan::Kind::Comment);
+    let comment =
+        after.or(scan::tokens(above).next().filter(|it| it.kind == scan::Kind::Comment))?;
+    let words = comment.text[2..].trim_end().trim_end_matches("-/").trim();
+    (!words.is_empty()).then(|| words.to_owned())
+}
+
+fn code_action(title: &str, action: Action) -> CodeAction {
     CodeAction {
         title: title.to_owned(),
         kind: Some(CodeActionKind::QUICKFIX),
+        command: Some(action.into()),
         ..CodeAction::default()
     }
 }
 
-fn command_action(title: &str, command: &str, argument: Value) -> CodeAction {
-    let command = Command::new(title.to_owned(), command.to_owned(), Some(vec![argument]));
-    CodeAction { command: Some(command), ..action(title) }
-}
-
 pub fn code_actions(shared: &Shared, path: &Path, range: Range) -> Vec<CodeAction> {
-    let state = shared.state();
-    let Some(buffer) = state.buffers.get(path).filter(|_| !is_dependency(path)) else {
+    let (mut state, editor) = (shared.state(), shared.editor());
+    let Some(selection) = state.buffers.get(path).map(|it| it.span(range)) else {
         return Vec::new();
     };
-    let mut holes = holes_at(buffer, range);
+    state.focus(path, selection.start);
+    let Some(buffer) = state.buffers.get(path).filter(|it| !it.is_dependency) else {
+        return Vec::new();
+    };
+    let here = |title: &str, command| {
+        code_action(
+            title,
+            Action::new(title, command, json!(Place::new(buffer.uri.clone(), range))),
+        )
+    };
+    // A light bulb at every comment would be in the way, so this is no quick fix.
+    let formalize = CodeAction {
+        kind: Some(CodeActionKind::REFACTOR_REWRITE),
+        ..here("Formalize selection", commands::FORMALIZE)
+    };
+    if !is_lean(path) {
+        return Vec::from_iter((!selection.is_empty()).then_some(formalize));
+    }
+
+    let comment = crate::runs::comment_in(buffer, selection).map(|it| it.span);
+    let mut holes = holes_at(buffer, selection, false);
+    let near = declarations_at(buffer, selection).map(|it| it.span).collect::<Vec<_>>();
     let mut actions = Vec::new();
-    for (id, run) in state.runs.iter().filter(|(_, run)| run.path == path) {
-        let Some(index) = holes.iter().position(|&hole| Some(hole) == run.hole) else { continue };
-        holes.remove(index);
-        if let Some(offer) = run.offer.as_ref().filter(|offer| offer.version == buffer.version) {
-            let edit = workspace_edit(shared.editor(), buffer, offer.edits.clone());
-            actions.push(CodeAction { edit: Some(edit), ..action(&offer.title) });
+    for run in state.runs.values().rev().filter(|run| run.path == path) {
+        let Some(place) = run.place else { continue };
+        let is_near = meets(place, selection)
+            || Some(place) == comment
+            || holes.contains(&place)
+            || run.workflow != "prove" && near.iter().any(|&it| meets(it, place));
+        if !is_near || !run.is_shown(buffer) {
+            continue;
         }
-        let title = if run.offer.is_some() { "Discard the proof" } else { "Stop proving" };
-        actions.push(command_action(title, STOP, json!(id)));
+        holes.retain(|&hole| hole != place || !run.is_active());
+        for Choice { long, action, .. } in run.choices(editor, Some(buffer)) {
+            let offer = run.current_offer(buffer).filter(|_| !editor.is_extended);
+            actions.push(match (action.command == commands::APPLY, offer) {
+                // Computed for this request, so that even an editor that checks no versions is safe.
+                (true, Some(offer)) => CodeAction {
+                    edit: Some(workspace_edit(editor, buffer, buffer.text_edits(&offer.edits))),
+                    command: None,
+                    ..code_action(&long, action)
+                },
+                (true, None) if !editor.is_extended => continue,
+                _ if action.command == commands::PROVE => continue,
+                _ => code_action(&long, action),
+            });
+        }
     }
-    if !holes.is_empty() {
-        let location = Location::new(buffer.uri.clone(), range);
-        actions.insert(0, command_action("Prove this sorry", PROVE, json!(location)));
+    if let Some(&hole) = holes.first() {
+        let mut starts = vec![here("Prove this sorry", commands::PROVE)];
+        if editor.is_extended {
+            starts.push(here("Prove with a hint…", commands::PROVE_WITH_HINT));
+        } else if comment_beside(&buffer.text(), hole).is_some() {
+            starts.push(here("Prove with the comment as a hint", commands::PROVE_WITH_HINT));
+        }
+        if buffer.declarations().iter().map(|it| it.holes.len()).sum::<usize>() > holes.len() {
+            starts.push(here("Prove all in file", commands::PROVE_FILE));
+        }
+        actions.splice(0..0, starts);
     }
+    actions.extend(comment.map(|_| formalize));
     actions
 }
 
-pub fn execute(shared: &Arc<Shared>, params: ExecuteCommandParams) -> jsonrpc::Result<()> {
-    let invalid = |error: serde_json::Error| jsonrpc::Error::invalid_params(error.to_string());
-    let argument = params.arguments.into_iter().next().unwrap_or_default();
-    match params.command.as_str() {
-        PROVE => {
-            let Location { uri, range } = serde_json::from_value(argument).map_err(invalid)?;
-            let path = path_of(&uri).filter(|path| !is_dependency(path));
-            let holes =
-                path.as_ref().and_then(|it| Some(holes_at(shared.state().buffers.get(it)?, range)));
-            let (Some(path), Some(holes)) = (path, holes.filter(|holes| !holes.is_empty())) else {
-                return Err(jsonrpc::Error::invalid_params("there is no `sorry` of yours here"));
-            };
-            holes.into_iter().for_each(|hole| run::start(shared, &path, hole));
-        }
-        STOP => stop(shared, serde_json::from_value(argument).map_err(invalid)?),
-        _ => return Err(jsonrpc::Error::method_not_found()),
-    }
-    Ok(())
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-pub fn stop(shared: &Shared, id: RunId) {
-    shared.state().runs.get(&id).inspect(|run| run.stop());
+    #[test]
+    fn a_hint_stands_beside_or_above_its_hole() {
+        let hint = |text: &str| comment_beside(text, Span::at(text.find("sorry").unwrap(), 5));
+        assert_eq!(hint("  -- far\n  sorry -- by parity\r\n").as_deref(), Some("by parity"));
+        assert_eq!(hint("  /- use `h` -/\n  sorry").as_deref(), Some("use `h`"));
+        assert_eq!(hint("  simp -- about this line\n  sorry"), None);
+    }
 }

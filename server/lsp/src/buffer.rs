@@ -1,8 +1,9 @@
 //! An editor's buffer, and the one place where its positions become byte offsets.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use amends_lean::outline::{Declaration, declarations};
+use amends_lean::scan::words;
 use amends_lean::text::relocate;
 use amends_lean::{Edit, Span};
 use ropey::Rope;
@@ -12,13 +13,18 @@ use tower_lsp_server::ls_types::{Position, Range, TextDocumentContentChangeEvent
 pub struct Buffer {
     pub uri: Uri,
     pub version: i32,
+    pub is_dependency: bool,
+    /// When the user was last here, by the state's clock, and at which offset.
+    pub used: u64,
+    pub cursor: usize,
     rope: Rope,
-    declarations: OnceLock<Vec<Declaration>>,
+    /// Shared with the copies of this version.
+    declarations: Arc<OnceLock<Vec<Declaration>>>,
 }
 
 /// What one change did, for following spans through it.
 pub struct Change {
-    start: usize,
+    pub start: usize,
     removed: String,
     inserted: String,
 }
@@ -45,7 +51,8 @@ impl Change {
 
 impl Buffer {
     pub fn new(uri: Uri, version: i32, text: &str) -> Buffer {
-        Buffer { uri, version, rope: Rope::from_str(text), declarations: OnceLock::new() }
+        let (rope, declarations) = (Rope::from_str(text), Arc::default());
+        Buffer { uri, version, is_dependency: false, used: 0, cursor: 0, rope, declarations }
     }
 
     pub fn text(&self) -> String {
@@ -54,6 +61,53 @@ impl Buffer {
 
     pub fn declarations(&self) -> &[Declaration] {
         self.declarations.get_or_init(|| declarations(&self.text()))
+    }
+
+    /// The last declaration that begins at or before `offset`.
+    pub fn declaration_before(&self, offset: usize) -> Option<&Declaration> {
+        let all = self.declarations();
+        all[..all.partition_point(|it| it.span.start <= offset)].last()
+    }
+
+    /// From the start of one declaration to that of the next: a part that can be read on its own.
+    pub fn part_around(&self, offset: usize) -> Span {
+        let all = self.declarations();
+        let (before, after) = all.split_at(all.partition_point(|it| it.span.start <= offset));
+        let stop = after.first().map_or(self.rope.len_bytes(), |it| it.span.start);
+        Span::new(before.last().map_or(0, |it| it.span.start), stop)
+    }
+
+    pub fn declaration_at(&self, offset: usize) -> Option<&Declaration> {
+        self.declaration_before(offset).filter(|it| it.span.touches(offset))
+    }
+
+    pub fn slice(&self, span: Span) -> String {
+        self.rope.byte_slice(span.range()).to_string()
+    }
+
+    pub fn statement_words(&self, declaration: &Declaration) -> String {
+        words(&self.slice(declaration.statement))
+    }
+
+    /// Where `span` of an earlier copy of this buffer is now.
+    pub fn relocate(&self, earlier: &Buffer, span: Span) -> Option<Span> {
+        let is_same = Arc::ptr_eq(&self.declarations, &earlier.declarations);
+        if is_same { Some(span) } else { relocate(&earlier.text(), span, &self.text()) }
+    }
+
+    /// The end of the indentation of the line that holds `offset`.
+    pub fn line_content_start(&self, offset: usize) -> usize {
+        let line = self.rope.byte_to_line(offset);
+        self.rope.line_to_byte(line)
+            + self.rope.line(line).bytes().take_while(|&it| it == b' ').count()
+    }
+
+    pub fn span(&self, range: Range) -> Span {
+        Span::new(self.offset(range.start), self.offset(range.end.max(range.start)))
+    }
+
+    pub fn range(&self, span: Span) -> Range {
+        Range::new(self.position(span.start), self.position(span.stop))
     }
 
     /// A position past the end of its line, or of the text, means that end.
@@ -74,23 +128,18 @@ impl Buffer {
         Position::new(line as u32, before.len_utf16_cu() as u32)
     }
 
-    pub fn text_edit(&self, edit: Edit) -> TextEdit {
-        TextEdit::new(
-            Range::new(self.position(edit.span.start), self.position(edit.span.stop)),
-            edit.text,
-        )
+    pub fn text_edits(&self, edits: &[Edit]) -> Vec<TextEdit> {
+        edits.iter().map(|edit| TextEdit::new(self.range(edit.span), edit.text.clone())).collect()
     }
 
     pub fn apply(&mut self, change: TextDocumentContentChangeEvent) -> Change {
-        let (start, stop) = match change.range {
-            Some(range) => (self.offset(range.start), self.offset(range.end.max(range.start))),
-            None => (0, self.rope.len_bytes()),
-        };
+        let Span { start, stop } =
+            change.range.map_or(Span::new(0, self.rope.len_bytes()), |range| self.span(range));
         let characters = self.rope.byte_to_char(start)..self.rope.byte_to_char(stop);
         let removed = self.rope.slice(characters.clone()).to_string();
         self.rope.remove(characters.clone());
         self.rope.insert(characters.start, &change.text);
-        self.declarations.take();
+        self.declarations = Arc::default();
         Change { start, removed, inserted: change.text }
     }
 }

@@ -1,56 +1,71 @@
-//! Hover: lemmas for a `sorry`, and matches for prose. It waits for neither Lean nor the index.
+//! Hover: lemmas for a `sorry`, and matches for prose.
+//!
+//! It waits for neither Lean nor the index. An answer that comes too late is kept for the next hover.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use amends_engine::{Question, fenced};
 use amends_lean::scan::{Kind, code_tokens, tokens};
-use amends_lean::text::digest;
-use amends_lean::{Source, Span};
-use amends_protocol::{SearchHit, SearchMode};
+use amends_lean::{Project, Source, Span};
+use amends_protocol::{SearchAnswer, SearchHit, SearchMode};
+use tokio::sync::watch;
 use tower_lsp_server::ls_types::*;
 
 use crate::buffer::Buffer;
-use crate::search::real;
-use crate::state::Shared;
+use crate::state::{Shared, is_lean, path_of, real};
 
 const RESULTS: usize = 3;
 /// Some editors hold back Lean's own hover until ours has answered.
-const PATIENCE: Duration = Duration::from_millis(150);
+pub const HASTE: Duration = Duration::from_millis(12);
+pub const PATIENCE: Duration = Duration::from_secs(1);
 const REMEMBERED: usize = 256;
 const LONGEST_LINE: usize = 240;
+
+/// The best answer so far, by file and by the text that was hovered.
+pub type Hovers = HashMap<(PathBuf, String), watch::Receiver<Option<String>>>;
 
 enum Subject {
     /// With the declaration's statement, if the hole is all of its proof.
     Hole {
         hole: Span,
-        declaration: Span,
         statement: Option<String>,
     },
-    Prose(String),
+    Prose,
 }
 
-fn subject_at(buffer: &Buffer, text: &str, offset: usize) -> Option<Subject> {
-    for declaration in buffer.declarations().iter().filter(|it| it.span.touches(offset)) {
-        let Some(&hole) = declaration.holes.iter().find(|hole| hole.range().contains(&offset))
-        else {
-            continue;
-        };
-        let between = code_tokens(text.get(declaration.statement.stop..hole.start)?);
-        let is_whole = between.into_iter().all(|token| matches!(token.text, ":=" | "by"));
+/// What is at `offset`, with the text that tells it apart.
+fn subject_at(buffer: &Buffer, offset: usize) -> Option<(Subject, String)> {
+    let declaration = buffer.declaration_before(offset);
+    if let Some(declaration) = declaration
+        && let Some(&hole) = declaration.holes.iter().find(|hole| hole.range().contains(&offset))
+    {
+        let between =
+            buffer.slice(Span::new(declaration.statement.stop.min(hole.start), hole.start));
+        let is_whole = code_tokens(&between).all(|token| matches!(token.text, ":=" | "by"));
         let start = declaration.name.unwrap_or(declaration.keyword).stop;
         let statement =
-            is_whole.then(|| text[start..declaration.statement.stop.max(start)].to_owned());
-        return Some(Subject::Hole { hole, declaration: declaration.span, statement });
+            is_whole.then(|| buffer.slice(Span::new(start, declaration.statement.stop.max(start))));
+        return Some((
+            Subject::Hole { hole, statement },
+            buffer.slice(Span::new(declaration.span.start, hole.stop)),
+        ));
     }
-    let comment = tokens(text).find(|token| offset < token.span.stop)?;
+    let (comment, offset) = comment_around(buffer, offset)?;
+    let on_word = comment[offset..].starts_with(|c: char| !c.is_whitespace() && !"-/!".contains(c));
+    Some((Subject::Prose, sentence_around(&comment, offset).filter(|_| on_word)?))
+}
+
+/// The comment that `offset` is in, and the offset in that.
+fn comment_around(buffer: &Buffer, offset: usize) -> Option<(String, usize)> {
+    let part = buffer.part_around(offset);
+    let (text, offset) = (buffer.slice(part), offset - part.start);
+    let token = tokens(&text).find(|token| offset < token.span.stop)?;
     let is_prose =
-        matches!(comment.kind, Kind::Comment | Kind::Docstring) && comment.span.start <= offset;
-    let on_word = text[offset..].starts_with(|c: char| !c.is_whitespace() && !"-/!".contains(c));
-    (is_prose && on_word)
-        .then(|| sentence_around(comment.text, offset - comment.span.start))?
-        .map(Subject::Prose)
+        matches!(token.kind, Kind::Comment | Kind::Docstring) && token.span.start <= offset;
+    is_prose.then(|| (token.text.to_owned(), offset - token.span.start))
 }
 
 /// The sentence of `comment` that holds `offset`, if it has enough words to mean something.
@@ -67,40 +82,93 @@ fn sentence_around(comment: &str, offset: usize) -> Option<String> {
     (words.len() >= 2).then(|| words.join(" "))
 }
 
-pub async fn hover(shared: &Arc<Shared>, path: &Path, position: Position) -> Option<Hover> {
-    let (text, offset, subject) = {
-        let state = shared.state();
-        let buffer = state.buffers.get(path)?;
-        let (text, offset) = (buffer.text(), buffer.offset(position));
-        let subject = subject_at(buffer, &text, offset)?;
-        (text, offset, subject)
-    };
-    let path = real(path);
-    let is_ready = shared.is_index_ready(&path);
-    let source = Source::new(text);
-    let place = Some((source.text().clone(), source.text_offset(offset)));
-    let ask = |query: &str, mode| Question {
-        place: place.clone(),
-        ..Question::new(&path, query, mode, RESULTS * 2)
-    };
-    let question = match subject {
-        Subject::Prose(sentence) => ask(&sentence, SearchMode::Text),
-        Subject::Hole { hole, declaration, statement } => {
-            let key = digest(&format!("{path:?}{}", &source.raw()[declaration.start..hole.stop]));
-            let known = shared.state().goals.get(&key).cloned();
-            if known.is_none() {
-                find_goal(shared, &path, source.clone(), hole, key);
-            }
-            // Until Lean has given the goal, the statement stands in for it.
-            match known.flatten() {
-                Some((goal, constants)) => Question { constants, ..ask(&goal, SearchMode::Goal) },
-                None => ask(&format!("⊢ ∀{}", statement?), SearchMode::Goal),
-            }
+pub async fn hover(
+    shared: &Arc<Shared>,
+    at: TextDocumentPositionParams,
+    patience: Duration,
+) -> Option<Hover> {
+    let deadline = tokio::time::Instant::now() + patience;
+    let path = path_of(&at.text_document.uri).filter(|path| is_lean(path))?;
+    let buffer = shared.state().buffers.get(&path)?.clone();
+    let mut answer = look_up(shared, &path, &buffer, buffer.offset(at.position))?;
+    let value = tokio::time::timeout_at(deadline, answer.wait_for(Option::is_some))
+        .await
+        .ok()?
+        .ok()?
+        .clone();
+    let value = value.filter(|it| !it.is_empty())?;
+    Some(Hover {
+        contents: HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value }),
+        range: None,
+    })
+}
+
+/// Gets the hover for `hole` ready, if the user has used search in this project.
+pub fn prepare(shared: &Arc<Shared>, path: &Path, buffer: &Buffer, hole: Span) {
+    let root = Project::root_of(&real(path));
+    if shared.state().indexed.contains(&root) {
+        look_up(shared, path, buffer, hole.start);
+    }
+}
+
+fn look_up(
+    shared: &Arc<Shared>,
+    path: &Path,
+    buffer: &Buffer,
+    offset: usize,
+) -> Option<watch::Receiver<Option<String>>> {
+    let (subject, text) = subject_at(buffer, offset)?;
+    let (hovers, key) = (&mut shared.state().hovers, (path.to_owned(), text));
+    if let Some(known) = hovers.get(&key) {
+        return Some(known.clone());
+    }
+    if hovers.len() >= REMEMBERED {
+        hovers.clear();
+    }
+    let (sender, answer) = watch::channel(None);
+    hovers.insert(key.clone(), answer.clone());
+    let (shared, buffer) = (shared.clone(), buffer.clone());
+    tokio::spawn(async move {
+        if find(&shared, &key, &buffer, offset, subject, &sender).await.is_none() {
+            // The index may be ready, or the project mended, by the next hover.
+            shared.state().hovers.remove(&key);
         }
+    });
+    Some(answer)
+}
+
+async fn find(
+    shared: &Arc<Shared>,
+    (path, text): &(PathBuf, String),
+    buffer: &Buffer,
+    offset: usize,
+    subject: Subject,
+    sender: &watch::Sender<Option<String>>,
+) -> Option<()> {
+    let (path, source) = (&real(path), Source::new(buffer.text()));
+    let library = shared.engine().library.filter(|_| shared.is_index_ready(path));
+    let answer = async |question| {
+        let answer = library.as_ref()?.search(question).await.ok()?;
+        shared.offer_embeddings(path, &answer);
+        sender.send(Some(markdown(&answer))).ok()
     };
-    let library = shared.engine.library.as_ref().filter(|_| is_ready)?;
-    let answer = tokio::time::timeout(PATIENCE, library.search(question)).await.ok()?.ok()?;
-    shared.offer_embeddings(&path, &answer);
+    let ask = |query: &str, mode| Question {
+        place: Some((source.text().clone(), source.text_offset(offset))),
+        ..Question::new(path, query, mode, RESULTS * 2)
+    };
+    let Subject::Hole { hole, statement } = subject else {
+        return answer(ask(text, SearchMode::Text)).await;
+    };
+    // Until Lean has given the goal, the statement stands in for it.
+    if let Some(statement) = statement {
+        answer(ask(&format!("⊢ ∀{statement}"), SearchMode::Goal)).await;
+    }
+    answer(shared.goal_question(path, &source, source.text_span(hole), RESULTS * 2).await.ok()??)
+        .await
+}
+
+/// Empty if there is nothing to show.
+fn markdown(answer: &SearchAnswer) -> String {
     let line = |hit: &SearchHit| {
         let signature = hit.signature.chars().take(LONGEST_LINE).collect::<String>();
         let ellipsis = if signature.len() < hit.signature.len() { "…" } else { "" };
@@ -119,29 +187,11 @@ pub async fn hover(shared: &Arc<Shared>, path: &Path, position: Position) -> Opt
         "Matching declarations"
     };
     // Inside the fence, nothing from a library can become a link or an image.
-    let value = format!("{title}:\n\n{}", fenced(&lines.join("\n"), "lean"));
-    let contents = HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value });
-    (!lines.is_empty()).then_some(Hover { contents, range: None })
-}
-
-/// Has Lean find the hole's goal in the background, for the next hover.
-fn find_goal(shared: &Arc<Shared>, path: &Path, source: Source, hole: Span, key: String) {
-    let goals = &mut shared.state().goals;
-    if goals.len() >= REMEMBERED {
-        goals.clear();
+    if lines.is_empty() {
+        String::new()
+    } else {
+        format!("{title}:\n\n{}", fenced(&lines.join("\n"), "lean"))
     }
-    goals.insert(key.clone(), None);
-    let (shared, path) = (shared.clone(), path.to_owned());
-    tokio::spawn(async move {
-        let span = Span::at(source.text_offset(hole.start), hole.range().len());
-        match shared.goal_question(&path, &source, span, RESULTS).await {
-            Ok(Some(question)) => {
-                drop(shared.state().goals.insert(key, Some((question.query, question.constants))))
-            }
-            // The project may be mended by the next hover.
-            _ => drop(shared.state().goals.remove(&key)),
-        }
-    });
 }
 
 #[cfg(test)]

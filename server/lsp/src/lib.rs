@@ -2,26 +2,44 @@
 
 mod actions;
 mod buffer;
+mod commands;
 mod deliver;
 mod extension;
 mod hover;
+mod insert;
+mod lens;
 mod progress;
+mod publish;
 #[cfg(test)]
 mod reference;
-mod run;
+mod requests;
+mod runs;
 mod search;
 mod server;
 mod state;
-mod statement;
+mod warm;
 
 use amends_engine::Engine;
+use tower_lsp_server::ls_types::request::Request;
 use tower_lsp_server::{LspService, Server};
+
+use crate::extension::*;
+use crate::server::Amends;
 
 /// Serves one editor on standard input and output, until it exits.
 pub async fn serve(engine: Engine) {
-    let (service, socket) = LspService::build(|client| server::Amends::new(client, engine))
-        .custom_method("window/workDoneProgress/cancel", server::Amends::cancel_progress)
-        .custom_method("amends/search", server::Amends::search)
+    let (service, socket) = LspService::build(|client| Amends::new(client, engine))
+        .custom_method("window/workDoneProgress/cancel", Amends::cancel_progress)
+        .custom_method(Configure::METHOD, Amends::configure)
+        .custom_method(Runs::METHOD, Amends::runs)
+        .custom_method(Steps::METHOD, Amends::steps)
+        .custom_method(Whiteboard::METHOD, Amends::whiteboard)
+        .custom_method(Repository::METHOD, Amends::repository)
+        .custom_method(Steer::METHOD, Amends::steer)
+        .custom_method(Search::METHOD, Amends::search)
+        .custom_method(PatientHover::METHOD, Amends::patient_hover)
+        .custom_method(Models::METHOD, Amends::models)
+        .custom_method(Workflows::METHOD, Amends::workflows)
         .finish();
     // A search can wait for the first index, and must not keep edits waiting behind it.
     Server::new(tokio::io::stdin(), tokio::io::stdout(), socket)

@@ -1,10 +1,11 @@
 //! Shows a run as work-done progress, and says how it ended.
 
 use amends_protocol::{Event, RunEvent};
-use tower_lsp_server::ls_types::{MessageType, ProgressToken};
+use tower_lsp_server::ls_types::{MessageActionItem, MessageType, ProgressToken};
 use tower_lsp_server::{Cancellable, OngoingProgress, Unbounded};
 
-use crate::state::{RunId, Shared};
+use crate::extension::RunId;
+use crate::state::Shared;
 
 const TOKEN_PREFIX: &str = "amends/";
 
@@ -43,7 +44,7 @@ impl Progress {
 
     pub async fn show(&self, event: &Event) {
         match event {
-            Event::Activity { text } => self.report(text).await,
+            Event::Activity { text } if !text.is_empty() => self.report(text).await,
             Event::Run { entry, .. }
                 if let RunEvent::CallStarted { call, model } = &entry.event =>
             {
@@ -64,8 +65,18 @@ pub async fn notify(shared: &Shared, kind: MessageType, message: &str) {
     shared.client.show_message(kind, as_text(&format!("Amends: {message}"))).await;
 }
 
-/// VS Code makes a link, even to a command, of `[a](b)` in a notification.
-fn as_text(message: &str) -> String {
-    let message = message.replace("](", "] (").replace(char::is_control, " ");
+/// Asks a question with one button. Returns whether the user pressed it.
+pub async fn confirm(shared: &Shared, kind: MessageType, question: &str, yes: &str) -> bool {
+    let button =
+        |title: &str| MessageActionItem { title: title.to_owned(), properties: Default::default() };
+    let (question, buttons) =
+        (as_text(&format!("Amends: {question}")), vec![button(yes), button("No")]);
+    let answer = shared.client.show_message_request(kind, question, Some(buttons)).await;
+    matches!(answer, Ok(Some(answer)) if answer.title == yes)
+}
+
+/// VS Code makes a link, even to a command, of `[a](b)`, and an icon of `$(a)`.
+pub fn as_text(message: &str) -> String {
+    let message = message.replace("](", "] (").replace("$(", "$ (").replace(char::is_control, " ");
     message.chars().take(600).collect()
 }

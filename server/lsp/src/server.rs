@@ -1,69 +1,95 @@
-//! The protocol's methods. Handlers run concurrently, so none awaits before it has changed the state.
+//! LSP's own methods. Handlers run concurrently, so none awaits before it has changed the state.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use amends_engine::Engine;
-use amends_protocol::SearchAnswer;
 use serde_json::Value;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
 use crate::buffer::Buffer;
-use crate::state::{Editor, Shared, path_of};
-use crate::{actions, hover, progress, search};
+use crate::extension::InitializationOptions;
+use crate::progress::notify;
+use crate::state::{Editor, Shared, is_lean, path_of, real};
+use crate::{actions, commands, hover, lens, progress, publish, runs, warm};
 
-pub struct Amends(Arc<Shared>);
+pub struct Amends(pub Arc<Shared>);
 
 impl Amends {
     pub fn new(client: Client, engine: Engine) -> Amends {
         Amends(Arc::new(Shared {
             client,
-            engine,
-            editor: OnceLock::new(),
-            state: Mutex::default(),
+            engine: Mutex::new(engine),
+            editor: Default::default(),
+            state: Default::default(),
+            has_news: Default::default(),
+            typing: Default::default(),
         }))
-    }
-
-    pub async fn search(&self, params: search::SearchParams) -> Result<SearchAnswer> {
-        search::search(&self.0, params).await
     }
 
     pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
         if let Some(id) = progress::run_of(&params.token) {
-            actions::stop(&self.0, id);
+            runs::stop(&self.0, id);
         }
+    }
+
+    fn after_edit(&self) {
+        self.0.typing.send_replace(());
+        self.0.has_news.notify_one();
+    }
+}
+
+fn editor_of(params: &InitializeParams, is_extended: bool) -> Editor {
+    let workspace = params.capabilities.workspace.clone().unwrap_or_default();
+    let window = params.capabilities.window.clone().unwrap_or_default();
+    // Neovim takes versioned edits without saying so.
+    let is_neovim = params.client_info.as_ref().is_some_and(|info| info.name == "Neovim");
+    let is_versioned = workspace.workspace_edit.and_then(|it| it.document_changes) == Some(true);
+    Editor {
+        shows_progress: window.work_done_progress == Some(true),
+        shows_documents: window.show_document.is_some_and(|it| it.support),
+        refreshes_lenses: workspace.code_lens.and_then(|it| it.refresh_support) == Some(true),
+        checks_versions: is_versioned || is_neovim,
+        is_neovim,
+        is_extended,
     }
 }
 
 impl LanguageServer for Amends {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let ClientCapabilities { workspace, window, .. } = params.capabilities;
-        let workspace = workspace.unwrap_or_default();
-        // Neovim takes versioned edits without saying so.
-        let is_neovim = params.client_info.is_some_and(|info| info.name == "Neovim");
-        let is_versioned =
-            workspace.workspace_edit.and_then(|edit| edit.document_changes) == Some(true);
-        let _ = self.0.editor.set(Editor {
-            shows_progress: window.and_then(|window| window.work_done_progress) == Some(true),
-            checks_versions: is_versioned || is_neovim,
-            is_neovim,
-        });
+        let options = params.initialization_options.clone().filter(Value::is_object);
+        let is_extended = options.as_ref().is_some_and(|it| it["extended"] == true);
+        let _ = self.0.editor.set(editor_of(&params, is_extended));
+        // A server that does not start could not say what is wrong.
+        let configured = match options.map(serde_json::from_value::<InitializationOptions>) {
+            Some(Ok(options)) => {
+                self.configure(options.configuration).await.map_err(|it| it.message)
+            }
+            Some(Err(error)) => Err(format!("initializationOptions: {error}").into()),
+            None => Ok(()),
+        };
+        if let Err(message) = configured {
+            let shared = self.0.clone();
+            tokio::spawn(async move { notify(&shared, MessageType::ERROR, &message).await });
+        }
+        tokio::spawn(publish::keep_editor_current(self.0.clone()));
+        tokio::spawn(warm::at_each_pause(self.0.clone()));
         let sync = TextDocumentSyncOptions {
             open_close: Some(true),
             change: Some(TextDocumentSyncKind::INCREMENTAL),
             save: Some(TextDocumentSyncSaveOptions::Supported(true)),
             ..Default::default()
         };
-        let commands = actions::COMMANDS.map(String::from).into();
         let version = Some(env!("CARGO_PKG_VERSION").to_owned());
         Ok(InitializeResult {
             capabilities: ServerCapabilities {
                 text_document_sync: Some(sync.into()),
                 hover_provider: Some(HoverProviderCapability::Simple(true)),
                 code_action_provider: Some(CodeActionProviderCapability::Simple(true)),
+                code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
                 execute_command_provider: Some(ExecuteCommandOptions {
-                    commands,
+                    commands: commands::NAMES.iter().map(|name| name.to_string()).collect(),
                     ..Default::default()
                 }),
                 ..ServerCapabilities::default()
@@ -74,55 +100,57 @@ impl LanguageServer for Amends {
     }
 
     async fn shutdown(&self) -> Result<()> {
-        self.0.state().runs.values().for_each(|run| run.stop());
+        runs::suspend_all(&self.0).await;
         Ok(())
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
         let TextDocumentItem { uri, version, text, .. } = params.text_document;
         if let Some(path) = path_of(&uri) {
-            self.0.state().open(path, Buffer::new(uri, version, &text));
+            self.0.state().open(path.clone(), Buffer::new(uri, version, &text));
+            tokio::spawn(runs::find_unfinished(self.0.clone(), path));
+            self.after_edit();
         }
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         if let Some(path) = path_of(&params.text_document.uri) {
             self.0.state().change(&path, params);
+            self.after_edit();
         }
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
-        if let (Some(path), Some(library)) =
-            (path_of(&params.text_document.uri), &self.0.engine.library)
-        {
-            library.refresh(&search::real(&path));
+        let path = path_of(&params.text_document.uri).filter(|path| is_lean(path));
+        if let (Some(path), Some(library)) = (path, self.0.engine().library) {
+            self.0.state().hovers.clear();
+            library.refresh(&real(&path));
         }
-    }
-
-    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        let TextDocumentPositionParams { text_document, position } =
-            params.text_document_position_params;
-        let Some(path) = path_of(&text_document.uri) else { return Ok(None) };
-        Ok(hover::hover(&self.0, &path, position).await)
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
         if let Some(path) = path_of(&params.text_document.uri) {
             self.0.state().close(&path);
-            self.0.engine.pool.close(&search::real(&path));
+            self.0.engine().pool.close(&real(&path));
+            self.after_edit();
         }
     }
 
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        Ok(hover::hover(&self.0, params.text_document_position_params, hover::HASTE).await)
+    }
+
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        Ok(path_of(&params.text_document.uri).map(|path| {
-            actions::code_actions(&self.0, &path, params.range)
-                .into_iter()
-                .map(Into::into)
-                .collect()
-        }))
+        let actions = |path| actions::code_actions(&self.0, path, params.range);
+        let path = path_of(&params.text_document.uri);
+        Ok(path.as_deref().map(|path| actions(path).into_iter().map(Into::into).collect()))
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        Ok(path_of(&params.text_document.uri).map(|path| lens::lenses(&self.0, &path)))
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        actions::execute(&self.0, params).map(|()| None)
+        commands::execute(&self.0, params).await.map(|()| None)
     }
 }

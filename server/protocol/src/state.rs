@@ -85,6 +85,14 @@ impl RunState {
         }
     }
 
+    /// Drops what only the run itself needs, for a front end that keeps many states.
+    pub fn forget_bulk(&mut self) {
+        (self.replies, self.tool_results, self.prompts, self.plans) = Default::default();
+        self.worker_results.clear();
+        self.outputs.iter_mut().for_each(|output| *output = String::new());
+        self.problem.hole.iter_mut().for_each(|hole| hole.text = String::new());
+    }
+
     pub fn item(&self, name: &str) -> Option<&Item> {
         self.items.iter().find(|item| item.name == name)
     }

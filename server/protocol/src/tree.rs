@@ -220,6 +220,11 @@ impl RunTree {
         changed.into_iter().map(|index| &self.nodes[index]).collect()
     }
 
+    /// Ends all that still runs, and gives those nodes.
+    pub fn end(&mut self) -> Vec<&Node> {
+        self.apply(&RunEvent::Finished { status: crate::Status::Unproved, message: None })
+    }
+
     /// Adds a piece of the reply of `call`. Returns whether the node took it.
     pub fn stream(&mut self, call: &str, kind: StreamKind, piece: &str) -> bool {
         let Some(&index) = self.index_of.get(call) else { return false };

@@ -17,6 +17,8 @@ pub struct Arguments {
 enum Part {
     /// Fetch the embedding model (23 MB), and find or install ONNX Runtime
     Search(SearchArguments),
+    /// Install the Neovim plugin, or bring it up to date with this binary
+    Nvim(NeovimArguments),
 }
 
 #[derive(Args)]
@@ -32,9 +34,24 @@ struct SearchArguments {
     json: bool,
 }
 
+#[derive(Args)]
+struct NeovimArguments {
+    /// Neovim's data folder, if it is not where `:echo stdpath("data")` usually says
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+}
+
 pub async fn run(arguments: Arguments) -> Result<Exit> {
     match arguments.part {
         Part::Search(arguments) => tokio::task::spawn_blocking(|| search(arguments)).await?,
+        Part::Nvim(arguments) => {
+            let folder = crate::neovim::install(arguments.data_dir)?;
+            terminal::print(&inert(&format!(
+                "Installed in {}\nRestart Neovim, then see `:checkhealth amends` and `:help amends`.",
+                folder.display()
+            )));
+            Ok(Exit::Done)
+        }
     }
 }
 

@@ -61,8 +61,13 @@ impl Run {
                 Command::Hint { text } => self.record(RunEvent::HintGiven { text })?,
                 Command::Interrupt { agent } => {
                     let agents = self.steering.agents.lock().expect("not poisoned");
+                    // A front end may name one of the agent's calls, such as `step-1/planner-2`.
+                    let is_call_of = |name: &str| {
+                        let rest = agent.strip_prefix(name);
+                        rest.is_some_and(|it| it.starts_with('/') || name.ends_with("planner"))
+                    };
                     let named = agents.iter().filter(|(name, _)| {
-                        **name == agent || name.ends_with(&format!("/{agent}"))
+                        **name == agent || name.ends_with(&format!("/{agent}")) || is_call_of(name)
                     });
                     named.for_each(|(_, token)| token.cancel());
                 }
