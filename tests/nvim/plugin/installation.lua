@@ -159,12 +159,32 @@ function scenarios.completion_and_mistakes()
   t.wait("the models' names", function()
     return vim.list_contains(completed("Amends model "), "m")
   end)
-  local workflows = t.client:request_sync("amends/workflows", vim.empty_dict(), 60000, 0).result
   vim.cmd("Amends nonsense")
   t.wait_for_message("no command or workflow `nonsense`")
-  for _, workflow in ipairs(workflows) do
-    assert(vim.list_contains(completed("Amends "), workflow.name), workflow.name)
+end
+
+-- The list is a stand-in, so that this holds whichever workflows the server has.
+function scenarios.a_workflow_is_completed_and_sent_with_its_place()
+  t.edit("Workflow.lean", EASY)
+  local client, sent = t.client, nil
+  local request = client.request
+  function client.request(_, method, params, reply, ...)
+    if method == "amends/workflows" then
+      reply(nil, { { name = "polish", summary = "" } })
+    elseif method == "workspace/executeCommand" then
+      sent = params
+    else
+      return request(client, method, params, reply, ...)
+    end
+    return true
   end
+  vim.cmd("1Amends polish")
+  client.request = nil
+  local range =
+    { start = { line = 0, character = 0 }, ["end"] = { line = 0, character = #EASY[1] } }
+  local place = { uri = vim.uri_from_bufnr(0), range = range, name = "polish" }
+  t.same(sent, { command = "amends.workflow", arguments = { place } })
+  t.same(vim.fn.getcompletion("Amends pol", "cmdline"), { "polish" })
 end
 
 function scenarios.the_help_is_complete()

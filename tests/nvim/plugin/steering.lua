@@ -39,7 +39,7 @@ function scenarios.steps_are_rejected_and_approved()
     model.step(1, { text = "First plan.", calls = { { "spawn", { tasks = { "Guess." } } } } }),
   }, { approve_steps = true })
   t.see(t.panel, "Next step: First plan.", "Guess.", "[a] Approve", "[r] Reject")
-  t.has(require("amends").status(), "1 needs you")
+  t.see(require("amends").status, "1 needs you")
   t.keys("r")
   t.answer("No guessing.")
   t.see(t.panel, "Next step: Second plan.")

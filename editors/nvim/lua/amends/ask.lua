@@ -46,13 +46,20 @@ end
 ---@param describe fun(item: T): string
 ---@param on_choice fun(item?: T)
 function M.choice(prompt, items, describe, on_choice)
-  vim.ui.select(items, {
+  local options = {
     prompt = worded(prompt),
     kind = "amends",
     format_item = function(item)
       return text.line(describe(item))
     end,
-  }, on_choice)
+  }
+  local is_shown, problem = pcall(vim.ui.select, items, options, on_choice)
+  -- Neovim's own picker throws on CTRL-C, and the server may be waiting for an answer.
+  if problem == "Keyboard interrupt" then
+    on_choice(nil)
+  elseif not is_shown then
+    error(problem, 0)
+  end
 end
 
 return M

@@ -12,7 +12,7 @@ local OTHER = { name = "Another…", detail = "PROVIDER/ID, such as openrouter/v
 local function describe(model)
   local lacks_key = model.keyVariable and not model.hasKey
   local need = lacks_key and " · needs a key" or model.needsUrl and " · needs an address" or ""
-  return ("%-16s %s%s"):format(model.name, model.detail, need)
+  return vim.fn.printf("%-16S ", model.name) .. model.detail .. need
 end
 
 ---@param variable string
