@@ -13,8 +13,8 @@ local links = {
   AmendsAdded = "Added",
   AmendsRemoved = "Removed",
   AmendsLens = "LspCodeLens",
-  AmendsTab = "TabLine",
-  AmendsTabSelected = "TabLineSel",
+  AmendsTab = "Comment",
+  AmendsTabSelected = "PmenuSel",
 }
 
 ---A sign and a colour for each phase of a run, and each state of a node.
