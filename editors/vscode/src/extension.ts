@@ -33,7 +33,7 @@ export function activate(context: vscode.ExtensionContext) {
   const whiteboard = new Whiteboard(context, server, runs, selection);
   const repository = new Repository(context, selection, whiteboard, previews);
   const search = new Search(context, server);
-  new RunsTree(context, runs, whiteboard);
+  const tree = new RunsTree(context, runs, selection, whiteboard);
 
   server.answer("amends/applyEdit", applyGuarded);
   server.answer("amends/pickModel", () => models.pick());
@@ -49,6 +49,8 @@ export function activate(context: vscode.ExtensionContext) {
     ...runCommands(server, runs),
     "amends.editor.search": () => search.open(),
     "amends.editor.searchAt": (position: Position) => search.openAt(position),
+    "amends.closeSearch": () => search.setOpen(false),
+    "amends.run.show": () => tree.showSelected(),
     "amends.item.open": (item: RepositoryItem) => repository.open(item),
     "amends.item.insert": (item: RepositoryItem) => server.execute(item.insert),
     "amends.chooseModel": () => models.pick(),

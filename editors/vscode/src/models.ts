@@ -37,7 +37,7 @@ export class Models {
     const models = await this.server.request("amends/models", {});
     const current = userSetting<string>(MODEL);
     const describe = ({ name, keyVariable, hasKey }: ModelChoice) =>
-      name === current ? "current" : keyVariable && !hasKey ? "needs a key" : undefined;
+      keyVariable && !hasKey ? "needs a key" : name === current ? "current" : undefined;
     const items = [
       ...models.map((model) => ({
         label: inert(model.name),

@@ -18,7 +18,10 @@ export class Selection {
   private loads = 0;
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly loaded = new vscode.EventEmitter<void>();
+  private readonly switched = new vscode.EventEmitter<number>();
   readonly onChanged = this.changed.event;
+  /** Another run was selected. */
+  readonly onSwitched = this.switched.event;
   /** The sections and items were replaced. */
   readonly onLoaded = this.loaded.event;
 
@@ -45,6 +48,7 @@ export class Selection {
       [this.id, this.revision] = [run, undefined];
       this.loads += 1;
       this.show([], []);
+      if (run !== undefined) this.switched.fire(run);
     }
     this.update();
   }

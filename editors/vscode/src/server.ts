@@ -110,7 +110,8 @@ export class Server {
   async request<Method extends keyof ServerRequests>(
     method: Method,
     params: ServerRequests[Method]["params"],
-    token?: vscode.CancellationToken,
+    // An undefined one would be sent as a second parameter.
+    token: vscode.CancellationToken = lsp.CancellationToken.None,
   ): Promise<ServerRequests[Method]["result"]> {
     return (await this.running()).sendRequest(method, params, token);
   }

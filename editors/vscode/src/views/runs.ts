@@ -1,13 +1,15 @@
 // The tree of runs and their steps. Its labels and tooltips are strings, which VS Code shows as text.
 import * as vscode from "vscode";
 
-import type { Node, RunView } from "../protocol";
+import type { Node, RunPhase, RunView } from "../protocol";
 import type { Runs } from "../runs";
+import type { Selection } from "../selection";
 import { throttle } from "../throttle";
 import { nodeIcon, PHASE_ICONS } from "./icons";
 import type { Whiteboard } from "./whiteboard";
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+const LIVE: RunPhase[] = ["waiting", "running", "paused", "approval"];
 const STREAM_TAIL = 40;
 
 /** A run's id, then `/` and a node's id if it is a step. A string keeps its identity over updates. */
@@ -48,40 +50,64 @@ function nodeItem(node: Node): vscode.TreeItem {
 export class RunsTree implements vscode.TreeDataProvider<Row> {
   private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
+  private readonly view: vscode.TreeView<Row>;
+  private readonly stale = new Set<Row>();
+  /** Each run's item id as it was last drawn. */
+  private readonly drawn = new Map<Row, string>();
 
   constructor(
     context: vscode.ExtensionContext,
     private readonly runs: Runs,
-    whiteboard: Whiteboard,
+    selection: Selection,
+    private readonly whiteboard: Whiteboard,
   ) {
-    const view = vscode.window.createTreeView("amends.views.runs", { treeDataProvider: this });
-    const stale = new Set<Row>();
+    this.view = vscode.window.createTreeView("amends.views.runs", { treeDataProvider: this });
+    context.subscriptions.push(this.view);
     // VS Code redraws only after a lull of 200 ms, which a steady stream would never give it.
-    const redraw = throttle(350, () => {
-      this.changed.fire([...stale]);
-      stale.clear();
-    });
-    const updateBadge = () => {
-      const { needYou: value, status: tooltip } = runs.total;
-      if (value !== (view.badge?.value ?? 0)) view.badge = { value, tooltip };
-    };
+    const redraw = throttle(350, () => void this.redraw());
     runs.onRunChanged((run) => {
-      stale.add(String(run));
+      this.stale.add(String(run));
       redraw();
-      updateBadge();
+      this.updateBadge();
     });
     runs.onListChanged(() => {
       this.changed.fire(undefined);
-      updateBadge();
+      this.updateBadge();
     });
-    context.subscriptions.push(
-      view,
-      view.onDidChangeSelection(async ({ selection: [row] }) => {
-        if (row === undefined) return;
-        const { run, node } = parseRow(row);
-        await whiteboard.reveal(run, { node: node ?? undefined });
-      }),
-    );
+    selection.onSwitched((run) => this.highlight(run));
+  }
+
+  private async redraw() {
+    const rows = [...this.stale];
+    this.stale.clear();
+    const items = await Promise.all(rows.map((row) => this.item(row)));
+    // A row takes a new id only when its parent is drawn again.
+    const areSame = rows.every((row, index) => this.drawn.get(row) === items[index]?.id);
+    this.changed.fire(areSame ? rows : undefined);
+  }
+
+  private updateBadge() {
+    const { needYou: value, status: tooltip } = this.runs.total;
+    if (value !== (this.view.badge?.value ?? 0)) this.view.badge = { value, tooltip };
+  }
+
+  private highlight(run: number) {
+    const [row] = this.view.selection;
+    if (!this.view.visible || (row && parseRow(row).run === run)) return;
+    // It fails if the run has gone meanwhile.
+    this.view.reveal(String(run), { select: true, focus: false }).then(undefined, () => {});
+  }
+
+  async showSelected() {
+    const [row] = this.view.selection;
+    if (row === undefined) return;
+    const { run, node } = parseRow(row);
+    await this.whiteboard.reveal(run, { node: node ?? undefined });
+  }
+
+  /** Only runs are ever revealed. */
+  getParent() {
+    return undefined;
   }
 
   async getChildren(row?: Row): Promise<Row[]> {
@@ -91,16 +117,26 @@ export class RunsTree implements vscode.TreeDataProvider<Row> {
   }
 
   async getTreeItem(row: Row): Promise<vscode.TreeItem> {
+    const item = await this.item(row);
+    if (parseRow(row).node === null) this.drawn.set(row, item.id);
+    return item;
+  }
+
+  private async item(row: Row): Promise<vscode.TreeItem & { id: string }> {
     const hasChildren = (await this.getChildren(row)).length > 0;
     const ids = parseRow(row);
     const run = this.runs.get(ids.run);
     const node = ids.node === null ? undefined : this.runs.node(ids.run, ids.node);
     if (!run) return { id: row, label: "" };
-    const isLive = node ? node.state === "running" : run.isSteerable;
+    const isLive = node ? node.state === "running" : LIVE.includes(run.phase);
+    const collapsibleState = !hasChildren ? None : isLive ? Expanded : Collapsed;
     return {
       ...(node ? nodeItem(node) : runItem(run)),
-      id: row,
-      collapsibleState: !hasChildren ? None : isLive ? Expanded : Collapsed,
+      // VS Code heeds the state only for a new id. Rows open with their first child; runs close too.
+      id: `${row} ${node ? hasChildren : collapsibleState}`,
+      collapsibleState,
+      // With no argument, as VS Code forgets those at each redraw.
+      command: { title: "Show", command: "amends.run.show" },
     };
   }
 }

@@ -24,10 +24,14 @@ export class Search extends Page<SearchState, SearchMessage> {
   async open() {
     const { document, selection } = leanEditor();
     const text = document.getText(selection);
-    await Promise.all([
-      this.search(text.trim() === "sorry" ? "" : text),
-      this.show({ preserveFocus: false }),
-    ]);
+    void this.search(text.trim() === "sorry" ? "" : text);
+    await this.setOpen(true);
+    await this.show({ preserveFocus: false });
+  }
+
+  /** Not merely collapsed: VS Code would expand it to a height of one result. */
+  async setOpen(isOpen: boolean) {
+    await vscode.commands.executeCommand("setContext", "amends.isSearchOpen", isOpen);
   }
 
   /** Moves the cursor too, since that is where a result is inserted. */

@@ -7,11 +7,9 @@ import { Code, Markdown } from "./Markdown";
 import { Part } from "./Part";
 import { Hints, Steering } from "./Steering";
 
-/** The whiteboard itself, and its box, stand for these. */
-const SHOWN_OTHERWISE = ["amends.whiteboard", "amends.steer"];
-
 function Header({ run }: { run: RunView }) {
-  const actions = run.actions.filter(({ command }) => !SHOWN_OTHERWISE.includes(command));
+  // The box below stands for this one.
+  const actions = run.actions.filter(({ command }) => command !== "amends.steer");
   const needsYou = ["approval", "ready", "resumable"].includes(run.phase);
   return (
     <header>
@@ -42,7 +40,9 @@ function Whiteboard({ run, sections, node, note }: WhiteboardState) {
     <>
       <Header run={run} />
       <div class="scroll" key={run.id} tabIndex={0}>
-        {run.message && <p class={`message ${run.phase}`}>{run.message}</p>}
+        {run.message && (
+          <p class={run.phase === "failed" ? "message failed" : "message"}>{run.message}</p>
+        )}
         {run.approval && (
           <section class="card approval" aria-label="Waiting for your approval">
             <h3>Waiting for your approval</h3>
@@ -52,17 +52,15 @@ function Whiteboard({ run, sections, node, note }: WhiteboardState) {
         )}
         {node && <NodeDetail key={node.id} node={node} />}
         {note && <NoteDetail key={note.name} note={note} />}
-        {run.draft && <Draft draft={run.draft} />}
-        {run.proposal && !run.draft && (
-          <Part title={run.phase === "done" ? "Written" : "To be written"}>
-            <Code text={run.proposal} />
-          </Part>
+        {run.draft ? (
+          <Draft draft={run.draft} />
+        ) : (
+          sections.map(({ title, markdown, origin }) => (
+            <Part title={title} origin={origin}>
+              <Markdown text={markdown} />
+            </Part>
+          ))
         )}
-        {sections.map(({ title, markdown, origin }) => (
-          <Part title={title} origin={origin}>
-            <Markdown text={markdown} />
-          </Part>
-        ))}
       </div>
       <footer>
         {run.hints.length > 0 && <Hints run={run} />}

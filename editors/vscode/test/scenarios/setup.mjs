@@ -1,0 +1,137 @@
+// Trust, settings, programs, models and keys.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+
+import { step, submit } from "../model.mjs";
+import { DIRECT, easy, proved, startSums } from "../problems.mjs";
+import { isAlive } from "../processes.mjs";
+import { until } from "../wait.mjs";
+
+/** The workspace has these throughout. Any one of them would fail the scenarios if it counted. */
+export const HOSTILE_SETTINGS = {
+  "amends.serverPath": "/bin/false",
+  "amends.leanPath": "/nowhere",
+  "amends.model": "planted",
+  "amends.maxCost": 999,
+};
+
+const RESTRICTED = '[id="status.workspaceTrust"]';
+
+export async function untrusted({ ui, host }) {
+  await ui.create("Untrusted.lean", easy("untrusted"));
+  await ui.find(RESTRICTED).waitFor();
+  await ui.command("Extensions: Show Extensions Unsupported By Workspace");
+  await ui.row("Amends for Lean 4", "Disabled in Restricted Mode").waitFor();
+  assert.equal(await ui.activity.count(), 0);
+  assert.equal(await ui.lens("Prove").count(), 0);
+  assert.deepEqual(host.servers(), []);
+}
+
+let isTrusted = false;
+
+/** Trusts the workspace, once, and shows the side bar. */
+export async function trust({ ui }) {
+  if (isTrusted) return;
+  await ui.find(RESTRICTED).click();
+  await ui
+    .find(".workspace-trust-editor .monaco-button", /^Trust/)
+    .first()
+    .click();
+  await ui.find(RESTRICTED).waitFor({ state: "detached" });
+  await ui.find(".monaco-modal-editor-block .action-label.codicon-close").click();
+  await ui.activity.click();
+  await ui.webview("whiteboard");
+  isTrusted = true;
+}
+
+/** Changes the settings, and waits until the server that had the old ones has gone. */
+async function restartWith(host, settings) {
+  const old = host.servers();
+  host.settings = settings;
+  await until("the old server ends", () => !old.some(isAlive));
+}
+
+export default {
+  async "the model picker asks for a key, and keeps it secret"(stage) {
+    const { ui, model, host, project } = stage;
+    const key = "not-a-real-key-1234";
+    model.script([{ when: step(1), calls: [submit(DIRECT)] }]);
+    await ui.command("Amends: Choose Model…");
+    await ui.input.fill("No model");
+    await ui.pick("No model");
+    await until("no model is set", () => !host.settings["amends.model"]);
+
+    await startSums(stage, "picked");
+    await ui.lens(/a\smodel…/).click();
+    await ui.find(".quick-input-title", "choose a model").waitFor();
+    await ui.screenshot("models");
+    await ui.input.fill("keyed");
+    await ui.choice("keyed").getByText("needs a key").waitFor();
+    assert.deepEqual(model.requests(), []);
+    await ui.pick("keyed");
+    await ui.input.and(ui.find('[type="password"]')).waitFor();
+    await ui.answer("SCRIPTED_KEY", key);
+    await ui.shows(DIRECT);
+    assert.equal(host.settings["amends.model"], "keyed");
+
+    const texts = [host.log(), JSON.stringify(host.settings)];
+    for (const entry of fs.readdirSync(project.root, { recursive: true })) {
+      if (fs.statSync(project.path(entry)).isFile()) texts.push(project.read(entry));
+    }
+    assert(texts.every((text) => !text.includes(key)));
+
+    await ui.command("Amends: Forget API Keys");
+    await until("the key is forgotten", async () => {
+      await ui.command("Amends: Choose Model…");
+      await ui.choice("haiku").waitFor();
+      await ui.input.fill("keyed");
+      const row = await ui.choice("keyed").textContent();
+      await ui.keyboard.press("Escape");
+      return row.includes("needs a key");
+    });
+    await ui.command("Amends: Choose Model…");
+    await ui.find(".quick-input-title", "choose a model").waitFor();
+    await ui.input.fill("m");
+    await ui.pick("m");
+    await until("the model is set", () => host.settings["amends.model"] === "m");
+  },
+
+  async "Lean not on PATH is reported, and a setting mends it"({ ui, host, lean }) {
+    const settings = host.settings;
+    const without = { ...settings, "amends.leanPath": undefined };
+    try {
+      await restartWith(host, without);
+      await ui.create("Lost.lean", easy("lost"));
+      await ui.lens("Prove").click();
+      await ui.row("lost").waitFor();
+      const board = await ui.webview("whiteboard");
+      await board.locator(".message.failed", { hasText: /PATH|elan/ }).waitFor();
+      await ui.screenshot("failed");
+
+      await restartWith(host, { ...without, "lean4.envPathExtensions": [lean] });
+      await ui.lens("Prove").click();
+      await ui.shows(proved(easy("lost")));
+    } finally {
+      await restartWith(host, settings);
+    }
+  },
+
+  async "a server of another version is refused"({ ui, host }) {
+    const settings = host.settings;
+    host.write("old-amends", "#!/bin/sh\necho amends 0.0.1\n");
+    fs.chmodSync(`${host.folder}/old-amends`, 0o755);
+    await restartWith(host, { ...settings, "amends.serverPath": `${host.folder}/old-amends` });
+    await ui.notification(/needs amends .* is "amends 0\.0\.1"/).waitFor();
+    host.settings = settings;
+    const bundled = ({ program }) =>
+      /\/extensions\/amends\.amends-.*\/server\/amends$/.test(program);
+    await until("the bundled server runs", () => host.servers().some(bundled));
+  },
+
+  async "the walkthrough opens"({ ui }) {
+    await ui.command("Amends: Get Started");
+    await ui.find(".getting-started-step", "Prove a sorry").waitFor();
+    assert.equal(await ui.find(".getting-started-step").count(), 5);
+    await ui.screenshot("walkthrough");
+  },
+};
