@@ -1,0 +1,107 @@
+//! Finds statements in plain text by their headings, such as `Lemma 2.3 (Title).`
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::kinds::kind_of;
+use crate::paper::{lead_of, one_line, tidy};
+use crate::{Passage, Place, Statement};
+
+/// Nothing marks the end of a statement that has no proof.
+const MOST_STATEMENT_LINES: usize = 30;
+const MOST_PROOF_LINES: usize = 200;
+const NAME: &str = r"(?<word>\p{Lu}\p{L}+)\s+(?<number>(?:[A-Z]\.?)?\d+(?:\.\d+)*|[A-Z]\b)";
+
+fn compiled(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| compiled(NAME));
+static HEADING: LazyLock<Regex> = LazyLock::new(|| {
+    compiled(&format!(r"^{NAME}(?:\s*\((?<title>.*?)(?:\)[.:]|\)?$)|[.:](?:\s|$)|$|\s\s)"))
+});
+static PROOF: LazyLock<Regex> = LazyLock::new(|| {
+    compiled(&format!(r"^(?:Proof|PROOF)(?: of (?:the )?{NAME})?(?:\s*\(.*?\))?(?:[.:]|$)"))
+});
+
+fn label_of(found: &regex::Captures) -> Option<String> {
+    let (word, _) = kind_of(found.name("word")?.as_str())?;
+    Some(format!("{}-{}", word.to_lowercase(), &found["number"]))
+}
+
+/// A line break can put a reference at the start of a line, in the middle of a sentence.
+fn runs_on(above: &str) -> bool {
+    let is_full_line = above.len() > 60;
+    is_full_line && above.ends_with(|c: char| c.is_lowercase() || c == ',')
+}
+
+enum Part {
+    Prose,
+    Statement,
+    Proof(usize),
+}
+
+pub fn find(file: &str, pages: &[String]) -> Vec<Statement> {
+    let lines =
+        pages.iter().zip(1..).flat_map(|(text, page)| text.lines().map(move |line| (page, line)));
+    let (mut statements, mut seen) = (Vec::<Statement>::new(), HashSet::new());
+    let mut indices = std::collections::HashMap::new();
+    let (mut part, mut length, mut prose, mut above) = (Part::Prose, 0, String::new(), "");
+    for (page, line) in lines {
+        let mut line = line.trim();
+        let is_fresh = !runs_on(std::mem::replace(&mut above, line));
+        let passage = || Passage {
+            place: Place { file: file.to_owned(), line: None, page: Some(page) },
+            ..Passage::default()
+        };
+        if let Some(found) = HEADING.captures(line).filter(|_| is_fresh)
+            && let Some((kind, role)) = kind_of(&found["word"])
+            && let Some(label) = label_of(&found).filter(|label| seen.insert(label.clone()))
+        {
+            indices.insert(label.clone(), statements.len());
+            statements.push(Statement {
+                id: String::new(),
+                kind: kind.to_owned(),
+                role,
+                label: Some(label),
+                title: found.name("title").map(|title| one_line(title.as_str())),
+                section: None,
+                lean: Vec::new(),
+                body: passage(),
+                proof: None,
+                lead: lead_of(&std::mem::take(&mut prose)),
+            });
+            (part, length, line) = (Part::Statement, 0, &line[found[0].len()..]);
+        } else if let Some(found) = PROOF.captures(line) {
+            let named = label_of(&found).and_then(|label| indices.get(&label).copied());
+            let index = named
+                .or(statements.len().checked_sub(1))
+                .filter(|&it| statements[it].proof.is_none());
+            index.into_iter().for_each(|index| statements[index].proof = Some(passage()));
+            (part, length, line) =
+                (index.map_or(Part::Prose, Part::Proof), 0, &line[found[0].len()..]);
+        }
+        let (text, most) = match part {
+            Part::Statement => (statements.last_mut().map(|it| &mut it.body), MOST_STATEMENT_LINES),
+            Part::Proof(index) => (statements[index].proof.as_mut(), MOST_PROOF_LINES),
+            Part::Prose => (None, 0),
+        };
+        *text.map_or(&mut prose, |passage| &mut passage.text) += &format!("{}\n", one_line(line));
+        length += 1;
+        if length >= most || matches!(part, Part::Proof(_)) && line.ends_with(['□', '∎', '■'])
+        {
+            part = Part::Prose;
+        }
+    }
+    for passage in
+        statements.iter_mut().flat_map(|it| [&mut it.body].into_iter().chain(&mut it.proof))
+    {
+        passage.text = tidy(&passage.text);
+        let mut seen = HashSet::new();
+        let labels = REFERENCE.captures_iter(&passage.text).filter_map(|found| label_of(&found));
+        passage.references = labels.filter(|label| seen.insert(label.clone())).collect();
+    }
+    statements
+}
