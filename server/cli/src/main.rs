@@ -33,10 +33,15 @@ enum Command {
     Try(commands::try_candidates::Arguments),
     /// Turn prose or LaTeX into a Lean statement, and show it beside a back-translation
     Draft(Box<commands::draft::Arguments>),
+    /// Turn a TeX paper or a PDF into reviewed Lean statements
+    #[command(visible_alias = "autoformalize")]
+    Formalize(Box<commands::formalize::Arguments>),
     /// Find declarations by words, name, pattern or goal
     Search(commands::search::Arguments),
     /// Build or refresh the search index
     Index(commands::index::Arguments),
+    /// Say what works, what does not and why, and what mends it
+    Doctor(commands::doctor::Arguments),
     /// Install an optional part
     Setup(commands::setup::Arguments),
     /// Serve an editor on standard input and output
@@ -54,8 +59,10 @@ async fn main() {
         Command::Sorries(arguments) => commands::sorries::run(arguments).await,
         Command::Try(arguments) => commands::try_candidates::run(arguments).await,
         Command::Draft(arguments) => commands::draft::run(*arguments).await,
+        Command::Formalize(arguments) => commands::formalize::run(*arguments).await,
         Command::Search(arguments) => commands::search::run(arguments).await,
         Command::Index(arguments) => commands::index::run(arguments).await,
+        Command::Doctor(arguments) => commands::doctor::run(arguments).await,
         Command::Setup(arguments) => commands::setup::run(arguments).await,
         Command::Lsp(arguments) => commands::lsp::run(arguments).await,
         Command::Mcp(arguments) => commands::mcp::run(arguments).await,

@@ -21,6 +21,11 @@ pub(crate) fn keys(settings: &Settings) -> impl Keys {
     }
 }
 
+/// The program that the model called `name` runs, if it is no server.
+pub fn model_program(settings: &Settings, name: &str) -> Option<std::path::PathBuf> {
+    catalog(settings).ok()?.program(name)
+}
+
 /// The user's own come first.
 pub fn model_choices(settings: &Settings) -> Result<Vec<ModelChoice>> {
     let choice = |(name, entry): (&String, &ModelEntry)| {

@@ -77,6 +77,12 @@ impl Config {
         self.merge(project, &file)
     }
 
+    /// What the project at `root` sets and may not.
+    pub fn ignored_keys(root: &Path) -> Vec<String> {
+        let keys = read_table(&root.join(PROJECT_FILE)).into_iter().flatten().map(|(key, _)| key);
+        keys.filter(|key| !Settings::PROJECT_KEYS.contains(&&**key)).collect()
+    }
+
     fn merge(&self, project: Table, project_file: &Path) -> Result<Settings> {
         // Each layer is checked alone, so that an error names the right file.
         parse(project.clone(), project_file)?;

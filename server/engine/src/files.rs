@@ -40,6 +40,10 @@ pub async fn prove_files(context: Context, files: Vec<Selection>, dry_run: bool)
         (job.holes_after, job.written) = (holes, written);
         let result = job.run().await;
         written = std::mem::take(&mut job.written);
+        if !dry_run && job.source.raw() != file.source.raw() {
+            let warnings = Box::pin(crate::formalize::keep_in_step(&context, &file.path)).await;
+            warnings.iter().for_each(|warning| tracing::warn!("{warning:?}"));
+        }
         context.engine.pool.close(&file.path);
         let holes = result.as_ref().err().map(|error| job.abandon(error)).unwrap_or_default();
         if dry_run {

@@ -16,11 +16,13 @@ const TEMPLATES: &[(&str, &str)] = &embedded![
     "failures.md",
     "lean_rules.md",
     "literature.md",
+    "origin.md",
     "planner.md",
     "problem.md",
     "repair.md",
     "repository.md",
     "statement.md",
+    "statement_review.md",
     "task.md",
     "verifier.md",
     "worker.md"
@@ -58,6 +60,11 @@ pub fn fenced(text: &str, language: &str) -> String {
 fn room(state: &State, share: f64) -> usize {
     (state.lookup("room").and_then(|room| room.as_usize()).unwrap_or(MOST_BYTES) as f64 * share)
         as usize
+}
+
+/// Fails if a template that the user has replaced cannot be used.
+pub fn check_prompts() -> Result<()> {
+    Prompts::load().map(drop)
 }
 
 impl Prompts {

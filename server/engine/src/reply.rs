@@ -179,6 +179,12 @@ impl Asked<'_> {
     }
 }
 
+/// Only the last line counts, so that a verdict quoted from the material does not.
+pub fn ends_with_verdict(review: &str, word: &str) -> bool {
+    let last = review.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
+    last.replace(['*', '`', '#', '.'], "").trim().eq_ignore_ascii_case(&format!("VERDICT: {word}"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -35,7 +35,7 @@ pub use setup::module_path;
 pub use source::{Source, check_writable, read_text_file};
 pub use text::{Edit, Span, Text};
 pub use toolchain::{Toolchain, cache_folder};
-pub use warm::end_checkers;
+pub use warm::{checker_folder, end_checkers};
 
 /// The same cases on every run.
 #[cfg(test)]

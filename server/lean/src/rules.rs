@@ -60,6 +60,13 @@ impl Rules {
         Rules { keywords, names, options: OPTIONS.to_vec(), axioms, native }
     }
 
+    /// Whether a proof may rest on `axiom`.
+    pub fn allows(&self, axiom: &str) -> bool {
+        let is_native = axiom.split('.').any(|part| part == "_native")
+            || ["Lean.ofReduceBool", "Lean.ofReduceNat", "Lean.trustCompiler"].contains(&axiom);
+        self.axioms.iter().any(|allowed| allowed == axiom) || self.native && is_native
+    }
+
     /// The same rules for a sketch, which may have holes.
     pub(crate) fn allowing_holes(&self) -> Rules {
         let mut rules = self.clone();

@@ -100,6 +100,12 @@ impl Catalog {
         variables
     }
 
+    /// The program behind a command-line back end.
+    pub fn program(&self, name: &str) -> Option<PathBuf> {
+        let entry = self.resolve(name, false).ok()?;
+        entry.program.or(PROVIDERS.get(entry.provider.as_deref()?)?.program.clone())
+    }
+
     pub(crate) fn resolve(&self, name: &str, has_provider_url: bool) -> Result<ModelEntry, Error> {
         if let Some(entry) = self.models.get(name) {
             return Ok(entry.clone());

@@ -12,6 +12,7 @@ use serde_json::Value;
 use crate::files::{call_path, files_of};
 use crate::{Error, Result};
 
+const IGNORE_FILE: &str = ".amends/.gitignore";
 const LOG_FILE: &str = "events.jsonl";
 const LOCK_FILE: &str = "lock";
 const DISMISSED_FILE: &str = "dismissed";
@@ -52,6 +53,12 @@ fn write_atomically(base: &Path, relative: &str, text: &str) -> Result<()> {
     write().map_err(Error::at(&path))
 }
 
+/// Writes a file under `.amends` in `project`, and makes that folder ignore itself.
+pub fn write_working_file(project: &Path, relative: &str, text: &str) -> Result<()> {
+    write_atomically(project, IGNORE_FILE, "*\n")?;
+    write_atomically(project, relative, text)
+}
+
 impl RunFolder {
     pub fn is_run(path: &Path) -> bool {
         path.join(LOG_FILE).is_file()
@@ -60,7 +67,7 @@ impl RunFolder {
     /// A new, empty run under `.amends/runs` in `project`, named after `title` and the time.
     pub fn create(project: &Path, title: &str) -> Result<RunFolder> {
         let runs = make_folders(project, Path::new(RUNS_FOLDER))?;
-        write_atomically(project, ".amends/.gitignore", "*\n")?;
+        write_atomically(project, IGNORE_FILE, "*\n")?;
         let words =
             title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let slug =

@@ -1,6 +1,8 @@
 //! One module a command.
 
+pub mod doctor;
 pub mod draft;
+pub mod formalize;
 pub mod index;
 pub mod lsp;
 pub mod mcp;

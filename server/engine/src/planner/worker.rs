@@ -202,10 +202,7 @@ pub async fn review(
         Asker { connection: &run.models.worker, call: &call, phase, peers: assignment.peers };
     let values = context! { result, ..task_values(run, &assignment.task) };
     let review = run.ask_afresh(asker, "verifier.md", values, &Request::default()).await?.text;
-    // Only the last line counts, so that a verdict quoted from the report does not.
-    let verdict = review.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
-    let is_correct =
-        verdict.replace(['*', '`', '#', '.'], "").trim().eq_ignore_ascii_case("VERDICT: CORRECT");
+    let is_correct = crate::reply::ends_with_verdict(&review, "CORRECT");
     if is_new {
         run.record(RunEvent::VerifierFinished {
             agent: assignment.agent.clone(),

@@ -6,6 +6,7 @@ use amends_lean::{GoalPath, Hole};
 use amends_protocol::SearchMode;
 use serde::Serialize;
 
+use crate::formalize::{Origin, origin_of};
 use crate::prompts::tail;
 use crate::{Question, Result};
 
@@ -32,6 +33,8 @@ pub struct Brief {
     pub declaration: String,
     pub goals: Vec<String>,
     pub definitions: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Box<Origin>>,
 }
 
 impl Brief {
@@ -52,6 +55,7 @@ impl Brief {
             above: tail(above.trim(), ABOVE_BYTES),
             declaration: format!("{before} /- HERE -/{after}"),
             goals: hole.goals.clone(),
+            origin: Box::pin(origin_of(hole)).await.map(Box::new),
             definitions: facts
                 .into_iter()
                 .next()

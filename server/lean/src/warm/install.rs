@@ -32,6 +32,11 @@ const CHECKER: Program = Program {
 /// A failed build may have been the machine's fault, such as a full disk, so it is tried again.
 const RETRY_AFTER: Duration = Duration::from_secs(60 * 60);
 
+/// Where the checker for `toolchain` is kept, with the records of its tests.
+pub fn checker_folder(toolchain: &Toolchain) -> std::path::PathBuf {
+    CHECKER.folder(toolchain)
+}
+
 /// Whether [`install`] will return at once.
 pub(crate) fn is_installed(toolchain: &Toolchain) -> bool {
     let folder = CHECKER.folder(toolchain);

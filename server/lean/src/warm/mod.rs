@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
+pub use self::install::checker_folder;
 pub(crate) use self::install::{install, is_installed};
 pub(crate) use self::process::Process;
 pub use self::process::end_checkers;
