@@ -1,5 +1,8 @@
 //! A paper goes through a scripted drafter and reviewer to Lean statements, and on to proofs.
 
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
 use amends_mock_providers::{Answer, Mock, Refusal, Script, Seen, Wire};
 use serde_json::Value;
 
@@ -183,6 +186,53 @@ fn a_rerun_keeps_edits_and_reviews_what_changed() {
         "{now}"
     );
     assert!(working_file(&desk.scratch, &ran, "blueprint.md").contains(OBJECTION));
+}
+
+#[test]
+fn the_blueprint_chooses_names_and_renames_lose_nothing() {
+    let desk = Desk::new(|seen| match seen.last_text().contains("_root_.Figures.tri") {
+        true => lean(
+            &TRIANGLE
+                .replace("def triangle", "def _root_.Figures.tri")
+                .replace("triangle", "Figures.tri"),
+        ),
+        false => Answer::text("No name was given."),
+    });
+    desk.edit(CONTENT, r"\label{def:triangle}", r"\label{def:triangle}\lean{Figures.tri}\leanok");
+    let original = desk.scratch.read(CONTENT);
+    let ran = desk.formalize("--json --only def:triangle").exits(0);
+    assert_eq!(ran.json()[0]["entries"][1]["declarations"][0], "Figures.tri");
+    assert_eq!(desk.scratch.read(CONTENT), original);
+
+    desk.edit("blueprint/src/print.tex", "{content}", "{chapter}");
+    desk.scratch.write("blueprint/src/chapter.tex", &original);
+    let preflight = || desk.scratch.amends(&["formalize", "blueprint", "--json"]).exits(1);
+    assert_eq!(statuses(&preflight())[1], "stated");
+    desk.edit("blueprint/src/chapter.tex", "def:triangle", "def:other");
+    let warning = "`Figures.tri` points to `def:triangle`, which the paper no longer has";
+    assert_eq!(preflight().json()[0]["warnings"][0], warning);
+}
+
+#[test]
+fn an_edit_made_while_the_model_works_is_kept() {
+    let root = Arc::new(OnceLock::<PathBuf>::new());
+    let shared = root.clone();
+    let desk = Desk::new(move |_| {
+        for (name, mine) in [(FILE, "-- Mine.\n"), (CONTENT, "% Mine.\n")] {
+            let path = shared.wait().join(name);
+            std::fs::write(&path, mine.to_owned() + &std::fs::read_to_string(&path).unwrap())
+                .unwrap();
+        }
+        lean(TRIANGLE)
+    });
+    root.set(desk.scratch.root.clone()).unwrap();
+    desk.formalize("--only def:triangle").exits(0);
+    let (file, content) = (desk.scratch.read(FILE), desk.scratch.read(CONTENT));
+    assert!(file.starts_with("-- Mine.") && file.contains(TRIANGLE), "{file}");
+    assert!(
+        content.starts_with("% Mine.") && content.contains(r"triangle}\lean{Blueprint.triangle}"),
+        "{content}"
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The project's Lean declarations that belong to a paper, found without running Lean.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use amends_lean::outline::declarations;
@@ -150,16 +150,16 @@ impl Declared {
             self.by_id.retain(|_, it| it.path != path);
         }
         let text = source.text();
-        let names = paper
-            .statements
-            .iter()
-            .flat_map(|it| &it.lean)
-            .collect::<std::collections::HashSet<_>>();
-        let mut matters = papers_named_in(text).any(|main| main == as_written(&paper.main));
+        let names = paper.statements.iter().flat_map(|it| &it.lean).collect::<HashSet<_>>();
+        let named = papers_named_in(text).collect::<Vec<_>>();
+        let mut matters = named.contains(&&*as_written(&paper.main));
+        // Then a pointer holds even after the TeX file that it names has been renamed.
+        let is_sole_paper = matters && named.len() == 1;
         let may_matter = !names.is_empty() || text.contains(POINTER);
         for found in if may_matter { in_text(path, text) } else { Vec::new() } {
-            let is_in_paper =
-                |place: &str| paper.files.iter().any(|it| place.starts_with(&as_written(it)));
+            let is_in_paper = |place: &str| {
+                is_sole_paper || paper.files.iter().any(|it| place.starts_with(&as_written(it)))
+            };
             if let Some((id, _)) = found.pointer.as_ref().filter(|(_, place)| is_in_paper(place)) {
                 self.by_id.insert(id.clone(), found.clone());
             } else if !names.contains(&found.name) {
@@ -171,6 +171,18 @@ impl Declared {
         if matters {
             self.files.insert(path.to_owned(), source.clone());
         }
+    }
+
+    /// A warning for each declaration whose statement is no longer in the paper.
+    pub fn orphans(&self, paper: &Paper) -> Vec<String> {
+        let ids = paper.statements.iter().map(|it| as_written(&it.id)).collect::<HashSet<_>>();
+        let orphans = self.by_id.iter().filter(|(id, _)| !ids.contains(*id));
+        let warn = |(id, it): (_, &Declaration)| {
+            format!("`{}` points to `{id}`, which the paper no longer has", it.name)
+        };
+        let mut warnings = orphans.map(warn).collect::<Vec<_>>();
+        warnings.sort();
+        warnings
     }
 
     pub fn pointing_to(&self, statement: &Statement) -> Option<&Declaration> {

@@ -148,7 +148,7 @@ impl Formalization {
             let entry = &mut self.entries[index];
             (entry.status, entry.review) = (State::Disputed, Some(review.text.clone()));
             (entry.back_translation, entry.warnings) = (Some(back_translation), warnings);
-            entry.code = Some(plain.clone());
+            entry.code = Some(code.clone());
             if review.is_faithful {
                 entry.status = State::Pending;
                 return match Box::pin(self.add(run, skeleton, &statement, &code)).await? {

@@ -76,7 +76,7 @@ async fn update_blueprints(context: &Context, path: &Path) -> Result<Vec<String>
     for (paper, _) in papers_of(&root, path, &Source::read(path)?).await {
         let mut work = Formalization::new(&root, paper, false)?;
         let checked = work.check(context, &settings, Some(path)).await;
-        work.mark(context, &checked)?;
+        work.mark(context, &checked).await?;
         let mut own = work.paper.statements.iter().filter_map(|it| work.declared.pointing_to(it));
         // Lean was not asked about other files, so the page would understate them.
         if own.all(|it| it.path == path) {

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use amends_lean::Rules;
 use amends_lean::scan::code_tokens;
-use amends_paper::{Marks, Paper, Statement};
+use amends_paper::{Marks, Statement};
 use amends_protocol::Settings;
 
 use super::declared::Declaration;
-use super::{Formalization, State};
+use super::{Formalization, State, read_paper};
 use crate::{Context, Result};
 
 /// For each declaration that Lean has accepted, whether it rests on the allowed axioms alone.
@@ -113,14 +113,13 @@ impl Formalization {
         all_marks
     }
 
-    pub(super) fn mark(&mut self, context: &Context, checked: &Checked) -> Result<()> {
+    pub(super) async fn mark(&mut self, context: &Context, checked: &Checked) -> Result<()> {
         if !self.paper.is_leanblueprint {
             return Ok(());
         }
         let marks = self.marks(checked);
         // Drafting takes long, and the user may have written on. A changed statement waits for its review.
-        let now = Paper::read(&self.root, &self.root.join(&self.paper.main));
-        let now = now.map_err(|error| crate::Error::Input(error.to_string()))?;
+        let now = read_paper(&self.root, &self.root.join(&self.paper.main)).await?;
         let texts =
             now.statements.iter().map(|it| (&it.id, &it.body.text)).collect::<HashMap<_, _>>();
         let is_same = |it: &Statement| texts.get(&it.id) == Some(&&it.body.text);

@@ -64,6 +64,7 @@ pub async fn formalize(context: &Context, request: Request) -> Result<Report> {
     context.activity("reading the paper");
     let paper = context.unless_stopped(read_paper(&root, &source)).await??;
     let mut work = Formalization::new(&root, paper, dry_run)?;
+    work.warnings = work.declared.orphans(&work.paper);
     let wanted = work.wanted(&only)?;
     let mut skeleton = Skeleton::find(&work, into.as_deref(), &wanted)?;
 
@@ -82,7 +83,7 @@ pub async fn formalize(context: &Context, request: Request) -> Result<Report> {
     // What was written before a failure is still recorded.
     work.take_skeleton(context, &skeleton);
     let checked = work.check(context, &settings, None).await;
-    work.mark(context, &checked)?;
+    work.mark(context, &checked).await?;
     work.save()?;
     let stopped = match ending {
         Err(error @ (Error::Exhausted(_) | Error::Stopped)) => Some(error.to_string()),
@@ -139,6 +140,7 @@ impl Formalization {
             warnings: Vec::new(),
             changed: BTreeSet::new(),
         };
+        work.take_links();
         work.update_entries();
         Ok(work)
     }
@@ -159,7 +161,12 @@ impl Formalization {
             if is_chosen {
                 chosen.extend(definitions_used(&self.paper, index));
             }
-            if !only.is_empty() && matches!(entry.status, State::Pending | State::Skipped) {
+            // Its marks may be all that is left of a declaration that was deleted.
+            let is_gone = only.contains(&statement.id) && self.declared.known(statement).is_empty();
+            if is_gone {
+                (entry.status, entry.declarations, entry.message) =
+                    (State::Pending, Vec::new(), None);
+            } else if !only.is_empty() && matches!(entry.status, State::Pending | State::Skipped) {
                 entry.status = if is_chosen { State::Pending } else { State::Skipped };
             }
         }
@@ -174,7 +181,7 @@ impl Formalization {
         (0..self.entries.len()).filter(|&index| is_due(&self.entries[index])).collect()
     }
 
-    /// Sets the state of each statement that has declarations, as far as their text shows it.
+    /// Sets the status of each statement that a declaration points to, by its review.
     fn update_entries(&mut self) {
         for (statement, entry) in self.paper.statements.iter().zip(&mut self.entries) {
             if let Some(own) = self.declared.pointing_to(statement) {
@@ -186,9 +193,20 @@ impl Formalization {
                 };
                 entry.review = review.map(|review| review.text.clone());
                 entry.declarations = vec![own.name.clone()];
-            } else if statement.body.leanok || !self.declared.known(statement).is_empty() {
-                entry.status = State::Linked;
-                entry.declarations = statement.lean.clone();
+            }
+        }
+    }
+
+    /// Notes what the blueprint says is in Lean already. Such a name may be a dependency's.
+    fn take_links(&mut self) {
+        for (statement, entry) in self.paper.statements.iter().zip(&mut self.entries) {
+            let is_linked = statement.body.leanok || !self.declared.known(statement).is_empty();
+            if is_linked && self.declared.pointing_to(statement).is_none() {
+                (entry.status, entry.declarations) = (State::Linked, statement.lean.clone());
+                let is_whole = self.declared.of(statement).is_some();
+                entry.message = (!is_whole).then(|| {
+                    "not all of it is in this project's own files, so Lean was not asked".to_owned()
+                });
             }
         }
     }

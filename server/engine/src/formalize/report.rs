@@ -33,13 +33,13 @@ pub struct Entry {
     pub status: State,
     /// Full names.
     pub declarations: Vec<String>,
-    /// What this run drafted, also if it was not written.
+    /// What this run drafted, with its docstring, also if it was not written.
     pub code: Option<String>,
     pub back_translation: Option<String>,
     pub review: Option<String>,
     /// The usual traps that Lean shows in the draft.
     pub warnings: Vec<String>,
-    /// Why it failed or is blocked.
+    /// Why it failed, is blocked, or was not checked.
     pub message: Option<String>,
 }
 

@@ -1,6 +1,6 @@
 //! Finds statements in plain text by their headings, such as `Lemma 2.3 (Title).`
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -43,22 +43,40 @@ enum Part {
     Proof(usize),
 }
 
+/// `lemma-2.3` for `lemma-2.4`.
+fn label_before(label: &str) -> Option<String> {
+    let start = label.trim_end_matches(|c: char| c.is_ascii_digit());
+    Some(format!("{start}{}", label[start.len()..].parse::<u32>().ok()?.checked_sub(1)?))
+}
+
 pub fn find(file: &str, pages: &[String]) -> Vec<Statement> {
+    let mut above = "";
+    let lines = pages
+        .iter()
+        .zip(1..)
+        .flat_map(|(text, page)| text.lines().map(move |it| (page, it.trim())));
     let lines =
-        pages.iter().zip(1..).flat_map(|(text, page)| text.lines().map(move |line| (page, line)));
-    let (mut statements, mut seen) = (Vec::<Statement>::new(), HashSet::new());
-    let mut indices = std::collections::HashMap::new();
-    let (mut part, mut length, mut prose, mut above) = (Part::Prose, 0, String::new(), "");
-    for (page, line) in lines {
-        let mut line = line.trim();
-        let is_fresh = !runs_on(std::mem::replace(&mut above, line));
+        lines.map(|(page, line)| (page, line, !runs_on(std::mem::replace(&mut above, line))));
+    let lines = lines.collect::<Vec<_>>();
+    let fresh = lines.iter().filter(|(_, _, is_fresh)| *is_fresh);
+    let fresh =
+        fresh.filter_map(|(_, line, _)| label_of(&HEADING.captures(line)?)).collect::<HashSet<_>>();
+    let (mut statements, mut indices) = (Vec::<Statement>::new(), HashMap::new());
+    let (mut part, mut length, mut prose) = (Part::Prose, 0, String::new());
+    for (page, mut line, is_fresh) in lines {
+        // A sentence may also lead into a statement, which then has the next number and no other heading.
+        let is_next = |label: &String| {
+            !fresh.contains(label)
+                && label_before(label).is_some_and(|it| indices.contains_key(&it))
+        };
+        let is_new = |label: &String| !indices.contains_key(label) && (is_fresh || is_next(label));
         let passage = || Passage {
             place: Place { file: file.to_owned(), line: None, page: Some(page) },
             ..Passage::default()
         };
-        if let Some(found) = HEADING.captures(line).filter(|_| is_fresh)
+        if let Some(found) = HEADING.captures(line)
             && let Some((kind, role)) = kind_of(&found["word"])
-            && let Some(label) = label_of(&found).filter(|label| seen.insert(label.clone()))
+            && let Some(label) = label_of(&found).filter(is_new)
         {
             indices.insert(label.clone(), statements.len());
             statements.push(Statement {

@@ -32,18 +32,20 @@ fn statements_are_found_by_their_headings() {
             "This note is about even numbers, and all that it has to say is found in",
             "Theorem 2. We start with a lemma.",
             "Lemma 1.1 (Doubling). Twice a number is even.",
-            "Proof. Clear.",
+            "Proof. Clear. The same argument, which we do not write out again, gives",
+            "Lemma 1.2. Four times a number is even.",
         ],
         &["Theorem 2. The sum of even numbers is even.", "Proof. Apply Lemma 1.1 to the halves."],
     ];
     let paper = read(&[("-a b.pdf", &pdf(&pages))], "-a b.pdf").unwrap();
     let expected = [
-        "Lemma (Doubling) [lemma-1.1]: Twice a number is even. ∎ Clear.",
+        "Lemma (Doubling) [lemma-1.1]: Twice a number is even. ∎ Clear. The same argument, which we do not write out again, gives",
+        "Lemma [lemma-1.2]: Four times a number is even.",
         "Theorem [theorem-2]: The sum of even numbers is even. ∎ Apply Lemma 1.1 to the halves.",
     ];
     assert_eq!(summary(&paper), expected);
-    assert_eq!(paper.statements[1].body.place.to_string(), "-a b.pdf, page 2");
-    assert_eq!(paper.statements[1].needs().collect::<Vec<_>>(), ["lemma-1.1"]);
+    assert_eq!(paper.statements[2].body.place.to_string(), "-a b.pdf, page 2");
+    assert_eq!(paper.statements[2].needs().collect::<Vec<_>>(), ["lemma-1.1"]);
     assert_eq!(paper.poor_extraction, None);
 }
 
