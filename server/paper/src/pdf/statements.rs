@@ -22,13 +22,15 @@ static REFERENCE: LazyLock<Regex> = LazyLock::new(|| compiled(NAME));
 static HEADING: LazyLock<Regex> = LazyLock::new(|| {
     compiled(&format!(r"^{NAME}(?:\s*\((?<title>.*?)(?:\)[.:]|\)?$)|[.:](?:\s|$)|$|\s\s)"))
 });
+static UNNUMBERED: LazyLock<Regex> =
+    LazyLock::new(|| compiled(r"^(?<word>\p{Lu}\p{L}{3,})(?: \((?<title>.*?)\))?\.\s"));
 static PROOF: LazyLock<Regex> = LazyLock::new(|| {
     compiled(&format!(r"^(?:Proof|PROOF)(?: of (?:the )?{NAME})?(?:\s*\(.*?\))?(?:[.:]|$)"))
 });
 
 fn label_of(found: &regex::Captures) -> Option<String> {
     let (word, _) = kind_of(found.name("word")?.as_str())?;
-    Some(format!("{}-{}", word.to_lowercase(), &found["number"]))
+    Some(format!("{}-{}", word.to_lowercase(), found.name("number")?.as_str()))
 }
 
 /// A line break can put a reference at the start of a line, in the middle of a sentence.
@@ -74,16 +76,17 @@ pub fn find(file: &str, pages: &[String]) -> Vec<Statement> {
             place: Place { file: file.to_owned(), line: None, page: Some(page) },
             ..Passage::default()
         };
-        if let Some(found) = HEADING.captures(line)
+        let numbered = HEADING.captures(line).filter(|it| label_of(it).filter(is_new).is_some());
+        if let Some(found) = numbered.or_else(|| UNNUMBERED.captures(line).filter(|_| is_fresh))
             && let Some((kind, role)) = kind_of(&found["word"])
-            && let Some(label) = label_of(&found).filter(is_new)
         {
-            indices.insert(label.clone(), statements.len());
+            let label = label_of(&found);
+            indices.extend(label.clone().map(|label| (label, statements.len())));
             statements.push(Statement {
                 id: String::new(),
                 kind: kind.to_owned(),
                 role,
-                label: Some(label),
+                label,
                 title: found.name("title").map(|title| one_line(title.as_str())),
                 section: None,
                 lean: Vec::new(),

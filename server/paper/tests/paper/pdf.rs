@@ -35,13 +35,18 @@ fn statements_are_found_by_their_headings() {
             "Proof. Clear. The same argument, which we do not write out again, gives",
             "Lemma 1.2. Four times a number is even.",
         ],
-        &["Theorem 2. The sum of even numbers is even.", "Proof. Apply Lemma 1.1 to the halves."],
+        &[
+            "Theorem 2. The sum of even numbers is even.",
+            "Proof. Apply Lemma 1.1 to the halves.",
+            "Corollary (Zero). It is even.",
+        ],
     ];
     let paper = read(&[("-a b.pdf", &pdf(&pages))], "-a b.pdf").unwrap();
     let expected = [
         "Lemma (Doubling) [lemma-1.1]: Twice a number is even. ∎ Clear. The same argument, which we do not write out again, gives",
         "Lemma [lemma-1.2]: Four times a number is even.",
         "Theorem [theorem-2]: The sum of even numbers is even. ∎ Apply Lemma 1.1 to the halves.",
+        "Corollary (Zero): It is even.",
     ];
     assert_eq!(summary(&paper), expected);
     assert_eq!(paper.statements[2].body.place.to_string(), "-a b.pdf, page 2");

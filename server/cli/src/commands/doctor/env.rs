@@ -97,6 +97,30 @@ fn check_lean(project: &Project) -> Finding {
     }
 }
 
+/// The command that builds the project, if Lake can run there without fetching anything.
+pub fn fetched(root: &Path) -> Result<&'static str, Finding> {
+    let manifest = Source::read(&root.join("lake-manifest.json")).ok();
+    let manifest =
+        manifest.and_then(|it| serde_json::from_str::<serde_json::Value>(it.text()).ok());
+    let Some(manifest) = manifest else {
+        let detail = format!("{} has no readable lake-manifest.json", root.display());
+        return Err(Finding::degraded("project", detail).mend("lake build"));
+    };
+    let packages = manifest["packages"].as_array().into_iter().flatten();
+    let names = packages.filter(|it| it["type"] == "git").filter_map(|it| it["name"].as_str());
+    let names = names.map(|name| name.trim_matches(['«', '»'])).collect::<Vec<_>>();
+    let build =
+        if names.contains(&"mathlib") { "lake exe cache get && lake build" } else { "lake build" };
+    let folder = root.join(manifest["packagesDir"].as_str().unwrap_or(".lake/packages"));
+    match names.iter().find(|name| !folder.join(name).is_dir()) {
+        Some(name) => {
+            Err(Finding::degraded("project", format!("the package {name} has not been fetched"))
+                .mend(build))
+        }
+        None => Ok(build),
+    }
+}
+
 async fn check_project(project: &Project) -> Finding {
     let root = project.root.display();
     if !project.has_lakefile {
@@ -105,26 +129,10 @@ async fn check_project(project: &Project) -> Finding {
             format!("{root} is in no Lake project; lone `.lean` files work"),
         );
     }
-    let manifest = Source::read(&project.root.join("lake-manifest.json")).ok();
-    let manifest =
-        manifest.and_then(|it| serde_json::from_str::<serde_json::Value>(it.text()).ok());
-    let Some(manifest) = manifest else {
-        return Finding::degraded("project", format!("{root} has no readable lake-manifest.json"))
-            .mend("lake build");
+    let build = match fetched(&project.root) {
+        Ok(build) => build,
+        Err(finding) => return finding,
     };
-    let packages = manifest["packages"].as_array().into_iter().flatten();
-    let fetched = packages.filter(|it| it["type"] == "git").filter_map(|it| it["name"].as_str());
-    let fetched = fetched.map(|name| name.trim_matches(['«', '»'])).collect::<Vec<_>>();
-    let build = if fetched.contains(&"mathlib") {
-        "lake exe cache get && lake build"
-    } else {
-        "lake build"
-    };
-    let folder = project.root.join(manifest["packagesDir"].as_str().unwrap_or(".lake/packages"));
-    if let Some(missing) = fetched.iter().find(|name| !folder.join(name).is_dir()) {
-        return Finding::degraded("project", format!("the package {missing} has not been fetched"))
-            .mend(build);
-    }
     let mut lake = project.lake();
     lake.args(["build", "--no-build"]);
     match platform::run(lake, "").await {

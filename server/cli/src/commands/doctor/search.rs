@@ -19,8 +19,8 @@ pub fn check(root: &Path) -> Vec<Finding> {
                 .mend("amends doctor env; if that is well, amends doctor cleanup"),
         ]
     };
-    // Lake would fetch the packages of a project that has never been built.
-    let scope = match project.has_lakefile && !root.join(".lake").is_dir() {
+    // Lake would fetch the packages that are missing.
+    let scope = match project.has_lakefile && super::env::fetched(root).is_err() {
         true => Scope::Source { tree: root.to_owned(), toolchain: Some(project.toolchain) },
         false => Scope::Project(project),
     };
