@@ -3,9 +3,9 @@
 mod answers;
 mod bad_input;
 mod client;
+mod doctor;
 mod draft;
 mod editor_runs;
-mod doctor;
 mod editor_search;
 mod editors;
 mod formalize;
