@@ -82,7 +82,7 @@ impl Run {
     ) -> Result<Arc<Run>> {
         let mut settings = settings.clone();
         Limits::share(context, &settings).store_in(&mut settings);
-        context.unless_stopped(Run::start(context, settings, root, hole, start)).await?
+        context.unless_stopped(Box::pin(Run::start(context, settings, root, hole, start))).await?
     }
 
     /// Adds what this run has used to its task's account.
