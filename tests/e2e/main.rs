@@ -3,10 +3,12 @@
 mod answers;
 mod bad_input;
 mod client;
+mod doctor;
 mod draft;
 mod editor_runs;
 mod editor_search;
 mod editors;
+mod formalize;
 mod library;
 mod mcp;
 mod planner;
