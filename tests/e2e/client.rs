@@ -3,19 +3,38 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use crate::support::{AMENDS, Scratch, eventually};
+use crate::support::{AMENDS, Scratch, eventually, patience};
 
 pub struct LspClient {
     server: Child,
-    output: BufReader<ChildStdout>,
+    messages: Receiver<Value>,
     last_id: u64,
     /// What the server sent while we waited for something else.
     unread: Vec<Value>,
     uri: String,
     version: u64,
+}
+
+fn read_messages(mut output: BufReader<ChildStdout>) -> Receiver<Value> {
+    let (sender, messages) = channel();
+    std::thread::spawn(move || {
+        let mut header = String::new();
+        while output.read_line(&mut header).is_ok_and(|length| length > 0) {
+            if header.ends_with("\r\n\r\n") {
+                let length = std::mem::take(&mut header).split_whitespace().nth(1).unwrap().parse();
+                let mut body = vec![0; length.unwrap()];
+                if output.read_exact(&mut body).is_ok() {
+                    let _ = sender.send(serde_json::from_slice(&body).unwrap());
+                }
+            }
+        }
+    });
+    messages
 }
 
 impl LspClient {
@@ -39,9 +58,9 @@ impl LspClient {
         let mut command = scratch.command(AMENDS);
         let mut server =
             command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let output = BufReader::new(server.stdout.take().unwrap());
+        let messages = read_messages(BufReader::new(server.stdout.take().unwrap()));
         let (unread, uri) = Default::default();
-        let mut client = LspClient { server, output, last_id: 0, unread, uri, version: 1 };
+        let mut client = LspClient { server, messages, last_id: 0, unread, uri, version: 1 };
         client.request("initialize", initialize);
         client.notify("initialized", json!({}));
         client.open_file(&scratch.root.join(name), text);
@@ -73,18 +92,19 @@ impl LspClient {
             .unwrap();
     }
 
+    #[track_caller]
     fn receive(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        let deadline = Instant::now() + patience();
         loop {
             if let Some(index) = self.unread.iter().position(&is_wanted) {
                 return self.unread.remove(index);
             }
-            let mut header = String::new();
-            while !header.ends_with("\r\n\r\n") {
-                assert_ne!(self.output.read_line(&mut header).unwrap(), 0, "the server ended");
-            }
-            let mut body = vec![0; header.split_whitespace().nth(1).unwrap().parse().unwrap()];
-            self.output.read_exact(&mut body).unwrap();
-            self.unread.push(serde_json::from_slice(&body).unwrap());
+            let next =
+                self.messages.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+            let last = || Value::from(&self.unread[self.unread.len().saturating_sub(5)..]);
+            let next =
+                next.unwrap_or_else(|error| panic!("{error}; the last messages: {}", last()));
+            self.unread.push(next);
         }
     }
 

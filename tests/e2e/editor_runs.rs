@@ -77,7 +77,8 @@ fn with_no_plugin_every_step_is_a_code_action() {
 #[test]
 fn a_plugin_sees_the_run_grow_and_applies_its_lemmas() {
     let stage = Stage::following(|role, seen| match (role, seen.tool_results().len()) {
-        (Who::Planner(1), _) => spawn(&["Prove the lemmas."]),
+        (Who::Planner(1), _) => spawn(&["Prove the lemmas.", "Think."]),
+        (Who::Worker, _) if task_of(seen).starts_with("Think") => Answer::text("It holds."),
         (Who::Worker, 0) => Answer::call("lean_store", json!({ "code": LEMMAS.join("\n\n") })),
         (Who::Worker, _) => Answer::text("They are stored.").reasoning("Hm."),
         (Who::Verifier, _) => Answer::text("VERDICT: CORRECT"),

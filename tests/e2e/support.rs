@@ -159,7 +159,12 @@ impl Scratch {
     }
 }
 
-/// Waits until `look` gives something. The limit only keeps a failing test from hanging.
+/// This only keeps a failing test from hanging. `AMENDS_PATIENCE` sets it in seconds, for debugging.
+pub fn patience() -> Duration {
+    Duration::from_secs(std::env::var("AMENDS_PATIENCE").map_or(150, |it| it.parse().unwrap()))
+}
+
+/// Waits until `look` gives something.
 #[track_caller]
 pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let started = Instant::now();
@@ -167,7 +172,7 @@ pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = look() {
             return found;
         }
-        assert!(started.elapsed() < Duration::from_secs(150), "this never happened: {what}");
+        assert!(started.elapsed() < patience(), "this never happened: {what}");
         std::thread::sleep(Duration::from_millis(20));
     }
 }

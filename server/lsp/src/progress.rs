@@ -1,6 +1,6 @@
 //! Shows a run as work-done progress, and says how it ended.
 
-use amends_protocol::{Event, RunEvent};
+use amends_protocol::{Event, RunEvent, asking};
 use tower_lsp_server::ls_types::{MessageActionItem, MessageType, ProgressToken};
 use tower_lsp_server::{Cancellable, OngoingProgress, Unbounded};
 
@@ -23,7 +23,10 @@ impl Progress {
             Some(id) => format!("{TOKEN_PREFIX}{id}"),
             None => format!("{TOKEN_PREFIX}other/{}", shared.client.next_request_id()),
         });
-        if !shared.editor().shows_progress
+        // A plugin with a status bar of its own would show each run twice.
+        let editor = shared.editor();
+        if !editor.shows_progress
+            || run.is_some() && editor.is_extended && !editor.is_neovim
             || shared.client.create_work_done_progress(token.clone()).await.is_err()
         {
             return Progress(None);
@@ -48,7 +51,7 @@ impl Progress {
             Event::Run { entry, .. }
                 if let RunEvent::CallStarted { call, model } = &entry.event =>
             {
-                self.report(&format!("{call}, asking {model}")).await;
+                self.report(&asking(call, model)).await;
             }
             _ => {}
         }

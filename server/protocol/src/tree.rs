@@ -75,13 +75,21 @@ pub fn one_line(text: &str) -> String {
     }
 }
 
+/// Such as `step 2, worker 1: asking sonnet`.
+pub fn asking(call: &str, model: &str) -> String {
+    let names = call.split('/').filter(|name| !name.starts_with("call-"));
+    let who = names.collect::<Vec<_>>().join(", ").replace("planner-1", "planner");
+    format!("{}: asking {model}", who.replace('-', " "))
+}
+
 /// An action, or the arguments of a tool, in full and without JSON's escapes.
 pub fn describe_value(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
-        Value::Array(items) => {
-            items.iter().map(|item| format!("\n- {}", describe_value(item))).collect()
-        }
+        Value::Array(items) => items
+            .iter()
+            .map(|item| format!("\n- {}", describe_value(item).replace('\n', "\n  ")))
+            .collect(),
         Value::Object(fields) => {
             let mut fields = fields.iter().filter(|(_, value)| *value != "").collect::<Vec<_>>();
             fields.sort_by_key(|(name, _)| *name != "action");
@@ -270,6 +278,6 @@ mod tests {
     #[test]
     fn an_action_reads_as_lines() {
         let action = json!({ "a": "", "action": "spawn", "tasks": ["x\ny", "z"] });
-        assert_eq!(describe_value(&action), "action: spawn\ntasks:\n- x\ny\n- z");
+        assert_eq!(describe_value(&action), "action: spawn\ntasks:\n- x\n  y\n- z");
     }
 }

@@ -118,12 +118,13 @@ impl Follower {
         loop {
             self.changed.mark_unchanged();
             let seen = {
-                let state = self.shared.state();
-                let run = state.runs.get(&self.id).ok_or(Error::Stopped)?;
-                state
-                    .buffers
-                    .get(&run.path)
-                    .map(|buffer| (buffer.clone(), run.path.clone(), run.place))
+                let state = &mut *self.shared.state();
+                let run = state.runs.get_mut(&self.id).ok_or(Error::Stopped)?;
+                let buffer = state.buffers.get(&run.path);
+                run.is_parked = buffer.is_none();
+                run.set_clock();
+                self.shared.has_news.notify_one();
+                buffer.map(|buffer| (buffer.clone(), run.path.clone(), run.place))
             };
             if let Some((buffer, path, place)) = seen {
                 let source = Source::new(buffer.text());
@@ -135,6 +136,7 @@ impl Follower {
                     place,
                 }));
             }
+            self.context.activity("it goes on when you open the file again");
             self.changed.changed().await.map_err(|_| Error::Stopped)?;
         }
     }
@@ -180,6 +182,7 @@ impl Follower {
         let editor = self.shared.editor();
         let may_push = self.shared.update(self.id, |run| {
             run.revision += u32::from(run.proposal.as_ref() != Some(&shown));
+            draft.iter().for_each(|draft| run.title.clone_from(&draft.name));
             (run.proposal, run.draft) = (Some(shown), draft);
             let is_safe = !run.was_closed && (editor.checks_versions || editor.is_extended);
             run.is_accepted || is_plain && settings.auto_apply && is_safe

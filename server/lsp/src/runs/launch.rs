@@ -140,9 +140,6 @@ fn take_in(shared: &Shared, id: RunId, event: Event) {
         }
         Event::Run { folder, entry } => {
             run.folder = Some(folder);
-            if let amends_protocol::RunEvent::CallStarted { call, model } = &entry.event {
-                run.message = format!("{call}, asking {model}");
-            }
             let nodes = run.apply(&entry).into_iter();
             state.outgoing.extend(nodes.map(|node| Outgoing::Node(NodeChange { run: id, node })));
             run.update_page();

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use amends_engine::Context;
 use amends_lean::outline::Declaration;
 use amends_lean::{Edit, Span};
-use amends_protocol::{Drafted, Entry, Node, RunEvent, RunState, RunTree};
+use amends_protocol::{Drafted, Entry, Node, RunEvent, RunState, RunTree, asking};
 use tokio::sync::watch;
 use tower_lsp_server::ls_types::Uri;
 
@@ -26,7 +26,7 @@ pub use self::prove::{find_unfinished, prove, resume};
 pub use self::view::Choice;
 pub use self::whiteboard::show_whiteboard;
 use crate::buffer::Buffer;
-use crate::extension::{Hint, RunId, Section};
+use crate::extension::{Hint, RunId, RunPhase, Section};
 use crate::state::State;
 
 /// Of the runs that have ended. Their folders stay.
@@ -72,6 +72,8 @@ pub struct Run {
     pub closed_text: Option<Arc<str>>,
     /// A run whose file was closed never edits it unasked.
     pub was_closed: bool,
+    /// It can do no more until its file is opened again.
+    pub is_parked: bool,
     /// The user chose Apply, so the next offer goes into the buffer.
     pub is_accepted: bool,
     pub offer: Option<Offer>,
@@ -129,6 +131,7 @@ impl State {
             statement: declaration.map(|it| buffer.statement_words(it)),
             closed_text: None,
             was_closed: false,
+            is_parked: false,
             is_accepted: false,
             offer: None,
             changes: watch::Sender::default(),
@@ -190,16 +193,16 @@ impl Run {
 
     /// Time in which it waits for the user does not count.
     pub fn set_clock(&mut self) {
-        let is_working = self.context.is_some()
-            && !self.is_paused
-            && self.approval.is_none()
-            && self.offer.is_none();
+        let is_working = self.phase() == RunPhase::Running;
         self.time = (self.elapsed(), is_working.then(Instant::now));
     }
 
     /// Takes in an entry of the run's log. Gives the nodes that it changed.
     pub fn apply(&mut self, entry: &Entry) -> Vec<Node> {
         use RunEvent::*;
+        if let CallStarted { call, model } = &entry.event {
+            self.message = asking(call, model);
+        }
         match &entry.event {
             // A second search, after the text changed under the first one's proof.
             Started { .. } => {
@@ -207,7 +210,9 @@ impl Run {
                 (self.log, self.tree) =
                     (RunState { spent, ..RunState::default() }, RunTree::default());
             }
-            ApprovalRequested { step } => self.approval = Some(*step),
+            ApprovalRequested { step } => {
+                (self.approval, self.message) = (Some(*step), format!("step {step} waits for you"));
+            }
             StepDecided { .. } | Finished { .. } | Resumed => self.approval = None,
             Paused { on } => self.is_paused = *on,
             Autonomous { on } => self.is_autonomous = *on,

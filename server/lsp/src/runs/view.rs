@@ -48,8 +48,7 @@ impl Run {
             Some(_) => RunPhase::Ended,
             None if self.offer.is_some() => RunPhase::Ready,
             None if self.approval.is_some() => RunPhase::Approval,
-            None if self.context.is_none() => RunPhase::Waiting,
-            None if self.closed_text.is_some() && self.proposal.is_some() => RunPhase::Waiting,
+            None if self.context.is_none() || self.is_parked => RunPhase::Waiting,
             None if self.is_paused => RunPhase::Paused,
             None => RunPhase::Running,
         }
@@ -127,7 +126,7 @@ impl Run {
         parts.extend(
             self.folder
                 .as_ref()
-                .map(|_| spend(&self.log.spent, self.budget.filter(|_| self.offer.is_none()))),
+                .map(|_| spend(&self.log.spent, self.budget.filter(|_| self.proposal.is_none()))),
         );
         parts.join(" · ")
     }
