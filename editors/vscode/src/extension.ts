@@ -23,6 +23,14 @@ import { Whiteboard } from "./views/whiteboard";
 
 let stop: (() => Promise<void>) | undefined;
 
+async function openWalkthrough({ extension }: vscode.ExtensionContext) {
+  const open = () =>
+    vscode.commands.executeCommand("workbench.action.openWalkthrough", `${extension.id}#start`);
+  // A window's first call only makes VS Code load the extensions' walkthroughs.
+  await open();
+  await open();
+}
+
 export function activate(context: vscode.ExtensionContext) {
   const keys = new Keys(context.secrets);
   const server = new Server(context, keys);
@@ -49,7 +57,6 @@ export function activate(context: vscode.ExtensionContext) {
     ...runCommands(server, runs),
     "amends.editor.search": () => search.open(),
     "amends.editor.searchAt": (position: Position) => search.openAt(position),
-    "amends.closeSearch": () => search.setOpen(false),
     "amends.run.show": () => tree.showSelected(),
     "amends.item.open": (item: RepositoryItem) => repository.open(item),
     "amends.item.insert": (item: RepositoryItem) => server.execute(item.insert),
@@ -58,11 +65,7 @@ export function activate(context: vscode.ExtensionContext) {
     "amends.forgetKeys": () => keys.forget(),
     "amends.restart": () => server.start(),
     "amends.showLog": () => server.log.show(),
-    "amends.getStarted": () =>
-      vscode.commands.executeCommand(
-        "workbench.action.openWalkthrough",
-        `${context.extension.id}#start`,
-      ),
+    "amends.getStarted": () => openWalkthrough(context),
   };
   context.subscriptions.push(
     ...Object.entries(commands).map(([id, run]) =>

@@ -18,7 +18,7 @@ export class Selection {
   private loads = 0;
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly loaded = new vscode.EventEmitter<void>();
-  private readonly switched = new vscode.EventEmitter<number>();
+  private readonly switched = new vscode.EventEmitter<void>();
   readonly onChanged = this.changed.event;
   /** Another run was selected. */
   readonly onSwitched = this.switched.event;
@@ -48,7 +48,7 @@ export class Selection {
       [this.id, this.revision] = [run, undefined];
       this.loads += 1;
       this.show([], []);
-      if (run !== undefined) this.switched.fire(run);
+      this.switched.fire();
     }
     this.update();
   }

@@ -103,7 +103,8 @@ export class Server {
 
   private async running(): Promise<lsp.LanguageClient> {
     await this.starting;
-    if (this.client.isRunning()) return this.client;
+    // While it starts again after a crash, the client holds requests back.
+    if (this.client.needsStop()) return this.client;
     throw new Error("The server is not running. Try the command Amends: Restart Server.");
   }
 

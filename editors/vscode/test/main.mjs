@@ -30,7 +30,14 @@ const lean = required("AMENDS_LEAN_BIN");
 const table = required("AMENDS_MODEL_TABLE");
 const project = new Project(path.join(folder, "shapes"), lean);
 const model = new Model(required("AMENDS_MODEL_FOLDER"));
-const host = new CodeServer(folder, { "amends.maxCost": 20 });
+const host = new CodeServer(folder, {
+  "amends.maxCost": 20,
+  "amends.maxTokens": 400000,
+  "amends.timePerSorry": "2m",
+  "amends.autoApply": true,
+  "amends.approveSteps": false,
+  "amends.warm": true,
+});
 const ui = new Workbench(project);
 const stage = { project, model, host, ui, lean };
 

@@ -11,10 +11,12 @@ export function proved(text) {
   return new RegExp(`^${text.split("\n  sorry").map(literal).join("\\n  (?!sorry)\\S.*")}$`);
 }
 
-export const sums = (name) => `def sumTo : Nat → Nat
+export const SUM_TO = `def sumTo : Nat → Nat
   | 0 => 0
   | n + 1 => sumTo n + (n + 1)
+`;
 
+export const sums = (name) => `${SUM_TO}
 theorem ${name} (n : Nat) :
     2 * sumTo n = n * (n + 1) ∧ n ≤ sumTo n := by
   sorry

@@ -10,10 +10,10 @@ const GOOD = "testing.iconPassed";
 const BAD = "testing.iconFailed";
 const NEEDS_YOU = "list.warningForeground";
 // Not a spinner, which would jump each time streamed text redraws its row.
-const RUNNING = icon("circle-large-filled", "progressBar.background");
+const RUNNING = icon("circle-filled", "textLink.foreground");
 
 export const PHASE_ICONS: Record<RunPhase, vscode.ThemeIcon> = {
-  waiting: icon("clock"),
+  waiting: icon("watch"),
   running: RUNNING,
   paused: icon("debug-pause"),
   approval: icon("question", NEEDS_YOU),

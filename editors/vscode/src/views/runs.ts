@@ -58,7 +58,7 @@ export class RunsTree implements vscode.TreeDataProvider<Row> {
   constructor(
     context: vscode.ExtensionContext,
     private readonly runs: Runs,
-    selection: Selection,
+    private readonly selection: Selection,
     private readonly whiteboard: Whiteboard,
   ) {
     this.view = vscode.window.createTreeView("amends.views.runs", { treeDataProvider: this });
@@ -74,7 +74,7 @@ export class RunsTree implements vscode.TreeDataProvider<Row> {
       this.changed.fire(undefined);
       this.updateBadge();
     });
-    selection.onSwitched((run) => this.highlight(run));
+    selection.onSwitched(() => this.highlight());
   }
 
   private async redraw() {
@@ -84,6 +84,7 @@ export class RunsTree implements vscode.TreeDataProvider<Row> {
     // A row takes a new id only when its parent is drawn again.
     const areSame = rows.every((row, index) => this.drawn.get(row) === items[index]?.id);
     this.changed.fire(areSame ? rows : undefined);
+    if (!areSame) this.highlight();
   }
 
   private updateBadge() {
@@ -91,9 +92,11 @@ export class RunsTree implements vscode.TreeDataProvider<Row> {
     if (value !== (this.view.badge?.value ?? 0)) this.view.badge = { value, tooltip };
   }
 
-  private highlight(run: number) {
+  /** Marks the run that the whiteboard shows. */
+  private highlight() {
+    const run = this.selection.run?.id;
     const [row] = this.view.selection;
-    if (!this.view.visible || (row && parseRow(row).run === run)) return;
+    if (run === undefined || !this.view.visible || row?.startsWith(`${run}/`)) return;
     // It fails if the run has gone meanwhile.
     this.view.reveal(String(run), { select: true, focus: false }).then(undefined, () => {});
   }
@@ -128,8 +131,10 @@ export class RunsTree implements vscode.TreeDataProvider<Row> {
     const run = this.runs.get(ids.run);
     const node = ids.node === null ? undefined : this.runs.node(ids.run, ids.node);
     if (!run) return { id: row, label: "" };
-    const isLive = node ? node.state === "running" : LIVE.includes(run.phase);
-    const collapsibleState = !hasChildren ? None : isLive ? Expanded : Collapsed;
+    const isOpen = node
+      ? node.kind !== "step" || node.state === "running"
+      : LIVE.includes(run.phase);
+    const collapsibleState = !hasChildren ? None : isOpen ? Expanded : Collapsed;
     return {
       ...(node ? nodeItem(node) : runItem(run)),
       // VS Code heeds the state only for a new id. Rows open with their first child; runs close too.

@@ -25,13 +25,8 @@ export class Search extends Page<SearchState, SearchMessage> {
     const { document, selection } = leanEditor();
     const text = document.getText(selection);
     void this.search(text.trim() === "sorry" ? "" : text);
-    await this.setOpen(true);
-    await this.show({ preserveFocus: false });
-  }
 
-  /** Not merely collapsed: VS Code would expand it to a height of one result. */
-  async setOpen(isOpen: boolean) {
-    await vscode.commands.executeCommand("setContext", "amends.isSearchOpen", isOpen);
+    await this.show({ preserveFocus: false });
   }
 
   /** Moves the cursor too, since that is where a result is inserted. */

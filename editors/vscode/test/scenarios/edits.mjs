@@ -55,7 +55,12 @@ export default {
     await ui.create("Words.lean", text);
     await until("a lens on each theorem alone", async () => (await ui.lens("Prove").count()) === 2);
     await ui.command("Amends: Prove All in File");
-    await ui.notification("$20.00").locator(".monaco-button").first().click();
+    // The time is the config file's, which the default of an unset setting must not override.
+    await ui
+      .notification("$20.00, 400000 output tokens and 20m")
+      .locator(".monaco-button")
+      .first()
+      .click();
     await ui.shows(proved(text));
   },
 
@@ -102,6 +107,7 @@ export default {
     assert.equal(await ui.find(".tab").count(), 0);
     assert.equal(project.read("closed.lean"), `-- changed on disk\n${text}`);
     await ui.open("closed.lean");
+    await ui.lens("Apply").click();
 
     await ui.shows(proved(`-- changed on disk\n${text}`));
   },

@@ -81,7 +81,8 @@ export default {
     );
   },
 
-  async "a hostile name shows as text in prompts, picks and notifications"({ ui, project }) {
+  async "a hostile name shows as text in picks and notifications"({ ui, project }) {
+    project.setAutomation(false);
     const theorem = `theorem «${MARKUP[0]}» : 1 = 1 := by\n  sorry\n`;
     await ui.create("Named.lean", `${project.hold()}\n${theorem}`);
     await ui.lens("Prove").click();
@@ -92,6 +93,10 @@ export default {
     await ui.find(".quick-input-title", "flame").waitFor();
     await assertInert(ui.find(".quick-input-widget"));
     await assertInert(ui.find(".part.statusbar"));
-    await ui.pick("Stop");
+    await ui.keyboard.press("Escape");
+    // With no rule to answer it, the model fails the run.
+    project.release();
+    await ui.notification("flame").waitFor();
+    await assertInert(ui.notification("flame"));
   },
 };

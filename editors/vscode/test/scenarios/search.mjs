@@ -22,7 +22,7 @@ export default {
     await ui.screenshot("search");
     await insert.click();
     assert.equal(await ui.shows("exact List"), REVERSED.replace("sorry", "List.length_reverse"));
-    await ui.command("Amends: Close Search");
+    await ui.activity.click();
   },
 
   async "a stalled search holds up neither the other hover nor the lenses"({ ui, project }) {
@@ -39,7 +39,7 @@ export default {
     assert(await search.getByText("Searching…").isVisible());
     project.release();
     await search.getByText("List.length_reverse", { exact: true }).waitFor();
-    await ui.command("Amends: Close Search");
+    await ui.activity.click();
   },
 
   async "search inserts a name and its import, by keyboard"({ ui }) {
@@ -56,6 +56,6 @@ export default {
     assert.equal(await search.locator("img, a").count(), 0);
     for (const key of ["Tab", "Tab", "Enter"]) await ui.keyboard.press(key);
     await ui.shows(/^import Shapes\n+#check area_flat\n$/);
-    await ui.command("Amends: Close Search");
+    await ui.activity.click();
   },
 };

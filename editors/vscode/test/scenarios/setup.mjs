@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 
 import { step, submit } from "../model.mjs";
-import { DIRECT, easy, proved, startSums } from "../problems.mjs";
+import { easy, proved, SUM_TO } from "../problems.mjs";
 import { isAlive } from "../processes.mjs";
 import { until } from "../wait.mjs";
 
@@ -52,17 +52,24 @@ async function restartWith(host, settings) {
 }
 
 export default {
-  async "the model picker asks for a key, and keeps it secret"(stage) {
-    const { ui, model, host, project } = stage;
+  async "the model picker asks for a key, and keeps it secret"({ ui, model, host, project }) {
+    const proof = "exact ⟨37, rfl⟩";
     const key = "not-a-real-key-1234";
-    model.script([{ when: step(1), calls: [submit(DIRECT)] }]);
+    model.script([{ when: step(1), calls: [submit(proof)] }]);
     await ui.command("Amends: Choose Model…");
     await ui.input.fill("No model");
     await ui.pick("No model");
     await until("no model is set", () => !host.settings["amends.model"]);
 
-    await startSums(stage, "picked");
-    await ui.lens(/a\smodel…/).click();
+    project.write("amends.toml", 'time_per_sorry = "1s"');
+    await ui.create(
+      "Picked.lean",
+      `${SUM_TO}\ntheorem picked : ∃ n, sumTo n = 703 := by\n  sorry\n`,
+    );
+    await ui.lens("Prove").click();
+    await ui.lens("Try a model…").waitFor();
+    await ui.screenshot("unproved");
+    await ui.notification("picked").getByRole("button", { name: "Choose a model" }).click();
     await ui.find(".quick-input-title", "choose a model").waitFor();
     await ui.screenshot("models");
     await ui.input.fill("keyed");
@@ -71,7 +78,7 @@ export default {
     await ui.pick("keyed");
     await ui.input.and(ui.find('[type="password"]')).waitFor();
     await ui.answer("SCRIPTED_KEY", key);
-    await ui.shows(DIRECT);
+    await ui.shows(proof);
     assert.equal(host.settings["amends.model"], "keyed");
 
     const texts = [host.log(), JSON.stringify(host.settings)];
@@ -109,11 +116,21 @@ export default {
       await ui.screenshot("failed");
 
       await restartWith(host, { ...without, "lean4.envPathExtensions": [lean] });
-      await ui.lens("Prove").click();
+      await ui.command("Amends: Prove");
       await ui.shows(proved(easy("lost")));
     } finally {
       await restartWith(host, settings);
     }
+  },
+
+  async "a server that crashed is started again"({ ui, host }) {
+    await ui.create("Crash.lean", easy("crash"));
+    await ui.lens("Prove").waitFor();
+    const [server] = host.servers();
+    process.kill(server.pid, "SIGKILL");
+    await until("a new server runs", () => host.servers().some(({ pid }) => pid !== server.pid));
+    await ui.command("Amends: Prove");
+    await ui.shows(proved(easy("crash")));
   },
 
   async "a server of another version is refused"({ ui, host }) {
@@ -132,6 +149,13 @@ export default {
     await ui.command("Amends: Get Started");
     await ui.find(".getting-started-step", "Prove a sorry").waitFor();
     assert.equal(await ui.find(".getting-started-step").count(), 5);
+    await ui.command("View: Toggle Primary Side Bar Visibility");
+    await until("the step's page shows", async () => {
+      for (const frame of ui.page.frames()) {
+        if (await frame.getByText("One undo reverts it").isVisible()) return true;
+      }
+    });
     await ui.screenshot("walkthrough");
+    await ui.activity.click();
   },
 };

@@ -67,13 +67,13 @@ export default {
     await ui.row("lean_store").click();
     await board.getByRole("region", { name: "lean_store" }).getByText("stored: at_least").waitFor();
     await until("the verdict is in the tree", async () => {
-      await ui.pane("Runs").getByRole("tree").focus();
-      for (const key of ["ArrowDown", "ArrowRight"]) await ui.keyboard.press(key);
+      await ui.keyboard.press("ArrowDown");
       return ui.row(/Verifier.*correct/).count();
     });
     await ui.screenshot("tool");
 
     await button(board, "Close").click();
+    await board.locator(".card").waitFor({ state: "detached" });
 
     model.open("worker");
     await model.asked(...step(2), "Use α ≤ β");
@@ -148,7 +148,7 @@ export default {
     await button(board, "Pause").click();
     await button(board, "Resume").waitFor();
     await ui.rowAction(ui.row("Worker 1"), "Interrupt");
-    await ui.row("Worker 1").locator(".codicon-circle-large-filled").waitFor({ state: "detached" });
+    await ui.row("Worker 1").locator(".codicon-circle-filled").waitFor({ state: "detached" });
     assert.deepEqual(model.requests(...step(2)), []);
     await button(board, "Resume").click();
     await model.asked(...step(2));
