@@ -146,6 +146,29 @@ vim.lsp.enable("amends")]],
   end)
 end
 
+function scenarios.the_server_ends_with_the_editor_though_a_question_is_open()
+  vim.fn.writefile(EASY, "Quit.lean")
+  local server
+  t.in_another_neovim("NORC", "Quit.lean", function(type_in, evaluate)
+    server = evaluate("vim.api.nvim_get_proc_children(vim.fn.getpid())[1]")
+    t.same(type(server), "number")
+    type_in(":lua function vim.ui.select() vim.g.is_asked = true end<CR>")
+    type_in(":Amends prove-with-model<CR>")
+    t.wait("the question", function()
+      return evaluate("vim.g.is_asked == true")
+    end)
+  end)
+  local has_ended, problem = pcall(t.wait, "the server's exit", function()
+    -- Where nothing collects orphans, one that has ended keeps its id.
+    local state = vim.system({ "ps", "-o", "stat=", "-p", tostring(server) }):wait().stdout
+    return state == "" or state:find("Z") ~= nil
+  end)
+  if not has_ended then
+    vim.uv.kill(server, "sigterm")
+    error(problem)
+  end
+end
+
 function scenarios.completion_and_mistakes()
   vim.cmd("Amends prove")
   t.wait_for_message("needs a Lean file")
