@@ -43,7 +43,8 @@ export function runCommands(server: Server, runs: Runs) {
     if (item) await server.execute(item.action);
   }
 
-  async function interrupt(row: Row) {
+  async function interrupt(row: Row | null) {
+    if (!row) return;
     const { run, node: agent } = parseRow(row);
     if (agent)
       await server.request("amends/steer", { run, command: { command: "interrupt", agent } });

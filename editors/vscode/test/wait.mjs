@@ -4,8 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 export const PATIENCE = Number(process.env.AMENDS_TEST_PATIENCE ?? 120) * 1000;
 
 /** Repeats `attempt` until it gives something truthy without throwing. */
-export async function until(what, attempt) {
-  const deadline = Date.now() + PATIENCE;
+export async function until(what, attempt, patience = PATIENCE) {
+  const deadline = Date.now() + patience;
   for (;;) {
     let cause;
     try {

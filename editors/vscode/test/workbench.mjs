@@ -68,14 +68,15 @@ export class Workbench {
   }
 
   async pick(label) {
-    await this.choice(label).waitFor({ state: "attached" });
     await this.choice(label).click();
   }
 
   async answer(prompt, text) {
-    await this.find(".quick-input-message", prompt).waitFor();
+    const message = this.find(".quick-input-message", prompt);
+    await message.waitFor();
     await this.input.fill(text);
     await this.keyboard.press("Enter");
+    await message.waitFor({ state: "detached" });
   }
 
   // The editor
@@ -193,11 +194,13 @@ export class Workbench {
     return this.pane(pane).locator(".monaco-list-row", { hasText: text }).first();
   }
 
-  /** Clicks one of the buttons that a row shows under the mouse. */
-  async rowAction(row, label) {
-    await until(`the button ${label}`, async () => {
+  /** Clicks a button of a row until `isDone`, since a row loses a click while it is redrawn. */
+  async rowAction(row, label, isDone) {
+    await until(`the effect of ${label}`, async () => {
+      if (await isDone()) return true;
       await row.hover(BRIEFLY);
       await row.getByRole("button", { name: label }).click(BRIEFLY);
+      await until("its effect", isDone, 10_000);
       return true;
     });
   }

@@ -1,6 +1,7 @@
 // The tree of runs and their steps. Its labels and tooltips are strings, which VS Code shows as text.
 import * as vscode from "vscode";
 
+import { isInterruptible } from "../nodes";
 import type { Node, RunPhase, RunView } from "../protocol";
 import type { Runs } from "../runs";
 import type { Selection } from "../selection";
@@ -22,13 +23,15 @@ export function parseRow(row: Row): { run: number; node: string | null } {
 
 function runItem(run: RunView): vscode.TreeItem {
   const actions = run.actions.map(({ command }) => command.replace("amends.", ""));
+  // A ticking clock would redraw the run and all its steps every second.
+  const status = run.status.replace(/ · \d+:\d\d/, "");
   return {
     label: run.title,
-    description: run.status,
-    tooltip: [run.title, run.status, run.message].join("\n").trim(),
+    description: status,
+    tooltip: [run.title, status, run.message].join("\n").trim(),
     iconPath: PHASE_ICONS[run.phase],
     contextValue: ["run", ...actions].join(" "),
-    accessibilityInformation: { label: `${run.title}, ${run.status}` },
+    accessibilityInformation: { label: `${run.title}, ${status}` },
   };
 }
 
@@ -36,13 +39,12 @@ function nodeItem(node: Node): vscode.TreeItem {
   const isRunning = node.state === "running";
   const streamed = isRunning ? (node.text || node.reasoning).replace(/\s+/g, " ") : "";
   const tail = streamed.length > STREAM_TAIL ? `…${streamed.slice(-STREAM_TAIL)}` : streamed;
-  const isAgent = node.kind === "planner" || node.kind === "worker";
   return {
     label: node.label,
     description: tail || node.summary,
     tooltip: `${node.label}\n${node.summary}`.trim(),
     iconPath: nodeIcon(node),
-    contextValue: isRunning && isAgent ? "interrupt" : undefined,
+    contextValue: isInterruptible(node) ? "interrupt" : undefined,
     accessibilityInformation: { label: `${node.label}, ${node.state}, ${node.summary}` },
   };
 }
@@ -51,9 +53,8 @@ export class RunsTree implements vscode.TreeDataProvider<Row> {
   private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view: vscode.TreeView<Row>;
-  private readonly stale = new Set<Row>();
-  /** Each run's item id as it was last drawn. */
-  private readonly drawn = new Map<Row, string>();
+  /** What each row, and the root, looked like when VS Code last asked for it. */
+  private readonly drawn = new Map<Row | undefined, string>();
 
   constructor(
     context: vscode.ExtensionContext,
@@ -62,29 +63,38 @@ export class RunsTree implements vscode.TreeDataProvider<Row> {
     private readonly whiteboard: Whiteboard,
   ) {
     this.view = vscode.window.createTreeView("amends.views.runs", { treeDataProvider: this });
+    this.view.onDidChangeVisibility(() => this.highlight());
     context.subscriptions.push(this.view);
     // VS Code redraws only after a lull of 200 ms, which a steady stream would never give it.
-    const redraw = throttle(350, () => void this.redraw());
-    runs.onRunChanged((run) => {
-      this.stale.add(String(run));
-      redraw();
-      this.updateBadge();
-    });
-    runs.onListChanged(() => {
-      this.changed.fire(undefined);
-      this.updateBadge();
-    });
+    runs.onRunChanged(throttle(350, () => void this.redraw()));
+    runs.onListChanged(() => void this.redraw());
     selection.onSwitched(() => this.highlight());
   }
 
+  /** Only the rows that changed, because a row loses a click while it is redrawn. */
   private async redraw() {
-    const rows = [...this.stale];
-    this.stale.clear();
-    const items = await Promise.all(rows.map((row) => this.item(row)));
-    // A row takes a new id only when its parent is drawn again.
-    const areSame = rows.every((row, index) => this.drawn.get(row) === items[index]?.id);
-    this.changed.fire(areSame ? rows : undefined);
-    if (!areSame) this.highlight();
+    this.updateBadge();
+    const rows = await this.outdated(undefined);
+    if (rows.includes(undefined)) {
+      this.drawn.clear();
+      this.changed.fire(undefined);
+      this.highlight();
+    } else if (rows.length > 0) {
+      this.changed.fire(rows as Row[]);
+    }
+  }
+
+  private async outdated(row: Row | undefined): Promise<(Row | undefined)[]> {
+    if (!this.drawn.has(row)) return [];
+    if (this.drawn.get(row) !== (await this.look(row))) return [row];
+    const children = await this.children(row);
+    return (await Promise.all(children.map((child) => this.outdated(child)))).flat();
+  }
+
+  /** With its children's ids, since a row takes a new id only when its parent is redrawn. */
+  private async look(row: Row | undefined): Promise<string> {
+    const children = await Promise.all((await this.children(row)).map((child) => this.item(child)));
+    return JSON.stringify([row && (await this.item(row)), children.map(({ id }) => id)]);
   }
 
   private updateBadge() {
@@ -114,19 +124,23 @@ export class RunsTree implements vscode.TreeDataProvider<Row> {
   }
 
   async getChildren(row?: Row): Promise<Row[]> {
+    if (row === undefined) this.drawn.set(row, await this.look(row));
+    return this.children(row);
+  }
+
+  async getTreeItem(row: Row): Promise<vscode.TreeItem> {
+    this.drawn.set(row, await this.look(row));
+    return this.item(row);
+  }
+
+  private async children(row: Row | undefined): Promise<Row[]> {
     if (row === undefined) return this.runs.newestFirst().map(({ id }) => String(id));
     const { run, node } = parseRow(row);
     return (await this.runs.children(run, node)).map(({ id }) => `${run}/${id}`);
   }
 
-  async getTreeItem(row: Row): Promise<vscode.TreeItem> {
-    const item = await this.item(row);
-    if (parseRow(row).node === null) this.drawn.set(row, item.id);
-    return item;
-  }
-
-  private async item(row: Row): Promise<vscode.TreeItem & { id: string }> {
-    const hasChildren = (await this.getChildren(row)).length > 0;
+  private async item(row: Row): Promise<vscode.TreeItem> {
+    const hasChildren = (await this.children(row)).length > 0;
     const ids = parseRow(row);
     const run = this.runs.get(ids.run);
     const node = ids.node === null ? undefined : this.runs.node(ids.run, ids.node);

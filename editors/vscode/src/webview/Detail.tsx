@@ -2,6 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
+import { isInterruptible } from "../nodes";
 import type { Node, RepositoryItem } from "../protocol";
 import { send } from "./host";
 import { Code, Markdown } from "./Markdown";
@@ -31,10 +32,15 @@ function Card({
   );
 }
 
-export function NodeDetail({ node }: { node: Node }) {
+export function NodeDetail({ run, node }: { run: number; node: Node }) {
+  const interrupt = () =>
+    send({ type: "steer", run, command: { command: "interrupt", agent: node.id } });
   const isLiteral = node.kind === "tool" || node.kind === "step";
   return (
     <Card title={node.label} tag={node.state}>
+      <div class="actions">
+        {isInterruptible(node) && <button onClick={interrupt}>Interrupt</button>}
+      </div>
       {node.input ? <Code text={node.input} /> : <p class="quiet">{node.summary}</p>}
       {node.reasoning && (
         <details>

@@ -50,7 +50,7 @@ function Whiteboard({ run, sections, node, note }: WhiteboardState) {
             <Code text={run.approval.plan} />
           </section>
         )}
-        {node && <NodeDetail key={node.id} node={node} />}
+        {node && <NodeDetail key={node.id} run={run.id} node={node} />}
         {note && <NoteDetail key={note.name} note={note} />}
         {run.draft ? (
           <Draft draft={run.draft} />

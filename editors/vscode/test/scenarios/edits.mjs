@@ -118,10 +118,10 @@ export default {
     fs.rmSync(project.path("deleted.lean"));
     await ui.closeEditors();
     project.release();
-    await ui.row(/deleted.*(Waiting for the file|Stopped)/).waitFor();
+    await ui.row(/deleted.*Waiting for the file/).waitFor();
     assert.equal(await ui.find(".tab").count(), 0);
     assert(!fs.existsSync(project.path("deleted.lean")));
-    await ui.rowAction(ui.row("deleted"), /Stop|Discard/);
+    await ui.rowAction(ui.row("deleted"), "Stop", () => ui.row(/deleted.*Stopped/).count());
   },
 
   async "a dependency's file is never edited"({ ui }) {

@@ -48,7 +48,7 @@ export default {
     await board.getByRole("checkbox", { checked: false }).waitFor();
     model.open("plan");
     await assertShownAsText(board.locator(".approval"));
-    await ui.rowAction(ui.row("hostile"), "Approve");
+    await ui.rowAction(ui.row("hostile"), "Approve", () => board.locator(".approval").isHidden());
     await assertShownAsText(board.locator(".part.model"));
     await ui.screenshot("hostile");
 

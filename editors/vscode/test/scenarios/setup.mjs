@@ -51,15 +51,32 @@ async function restartWith(host, settings) {
   await until("the old server ends", () => !old.some(isAlive));
 }
 
+async function openPicker(ui, filter) {
+  await ui.command("Amends: Choose Model…");
+  await ui.find(".quick-input-title", "choose a model").waitFor();
+  await ui.input.fill(filter);
+}
+
+async function chooseModel({ ui, host }, label, setting) {
+  await openPicker(ui, label);
+  await ui.pick(label);
+  await until(`${label} is chosen`, () => host.settings["amends.model"] === setting);
+}
+
+async function needsKey(ui) {
+  await openPicker(ui, "keyed");
+  const row = await ui.choice("keyed").textContent();
+  await ui.keyboard.press("Escape");
+  return row.includes("needs a key");
+}
+
 export default {
-  async "the model picker asks for a key, and keeps it secret"({ ui, model, host, project }) {
+  async "the model picker asks for a key, and keeps it secret"(stage) {
+    const { ui, model, host, project } = stage;
     const proof = "exact ⟨37, rfl⟩";
     const key = "not-a-real-key-1234";
     model.script([{ when: step(1), calls: [submit(proof)] }]);
-    await ui.command("Amends: Choose Model…");
-    await ui.input.fill("No model");
-    await ui.pick("No model");
-    await until("no model is set", () => !host.settings["amends.model"]);
+    await chooseModel(stage, "No model", undefined);
 
     project.write("amends.toml", 'time_per_sorry = "1s"');
     await ui.create(
@@ -88,19 +105,25 @@ export default {
     assert(texts.every((text) => !text.includes(key)));
 
     await ui.command("Amends: Forget API Keys");
-    await until("the key is forgotten", async () => {
-      await ui.command("Amends: Choose Model…");
-      await ui.choice("haiku").waitFor();
-      await ui.input.fill("keyed");
-      const row = await ui.choice("keyed").textContent();
-      await ui.keyboard.press("Escape");
-      return row.includes("needs a key");
-    });
-    await ui.command("Amends: Choose Model…");
-    await ui.find(".quick-input-title", "choose a model").waitFor();
-    await ui.input.fill("m");
-    await ui.pick("m");
-    await until("the model is set", () => host.settings["amends.model"] === "m");
+    await until("the key is forgotten", () => needsKey(ui));
+    await ui.command("Amends: Set API Key…");
+    await ui.pick("SCRIPTED_KEY");
+    await ui.answer("SCRIPTED_KEY", key);
+    await until("the key is set", async () => !(await needsKey(ui)));
+    await chooseModel(stage, "m", "m");
+  },
+
+  async "the address of one's own server goes with its model"(stage) {
+    const { ui, host } = stage;
+    const [, url] = /url = "(.*)"/.exec(process.env.AMENDS_MODEL_TABLE);
+    await openPicker(ui, "Another");
+    await ui.pick("Another model…");
+    await ui.answer("PROVIDER/ID", "mine");
+    await ui.answer("address", url);
+    await until("the model is set", () => host.settings["amends.model"] === "mine");
+    assert.equal(host.settings["amends.providerUrl"], url);
+    await chooseModel(stage, "m", "m");
+    assert.equal(host.settings["amends.providerUrl"], undefined);
   },
 
   async "Lean not on PATH is reported, and a setting mends it"({ ui, host, lean }) {

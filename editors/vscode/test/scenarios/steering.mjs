@@ -91,10 +91,12 @@ export default {
     await ui.keyboard.press("Control+z");
     assert.equal(await ui.shows("sorry"), sums("gauss"));
 
-    await ui.rowAction(ui.row("at_least", "Repository"), "Insert");
-    await ui.shows(`${AT_LEAST}\n\ntheorem gauss`);
-    await ui.rowAction(ui.row("closed_form", "Repository"), "Open");
-    await ui.find(".tab.active", "closed_form.lean").waitFor();
+    await ui.rowAction(ui.row("at_least", "Repository"), "Insert", async () =>
+      (await ui.text()).includes(`${AT_LEAST}\n\ntheorem gauss`),
+    );
+    await ui.rowAction(ui.row("closed_form", "Repository"), "Open", () =>
+      ui.find(".tab.active", "closed_form.lean").count(),
+    );
     await ui.shows(CLOSED_FORM);
   },
 
@@ -147,8 +149,10 @@ export default {
 
     await button(board, "Pause").click();
     await button(board, "Resume").waitFor();
-    await ui.rowAction(ui.row("Worker 1"), "Interrupt");
-    await ui.row("Worker 1").locator(".codicon-circle-filled").waitFor({ state: "detached" });
+    await ui.row(/streamed.*Paused/).waitFor();
+    await ui.rowAction(ui.row("Worker 1"), "Interrupt", () =>
+      ui.row("Worker 1").locator(".codicon-person").count(),
+    );
     assert.deepEqual(model.requests(...step(2)), []);
     await button(board, "Resume").click();
     await model.asked(...step(2));
@@ -156,7 +160,8 @@ export default {
     await ui.lens(/^Steer/).click();
     await ui.answer(/./, "Be quick.");
     await board.locator(".hints").getByText("Be quick.").waitFor();
-    await ui.rowAction(ui.row("Pondering"), "Interrupt");
+    await ui.row("Pondering").click();
+    await button(board, "Interrupt").click();
     await ui.shows(DIRECT);
   },
 
@@ -178,8 +183,7 @@ export default {
     await ui.shows(DIRECT);
     assert.equal(model.requests("theorem halted").length, 1);
     assert.equal(model.requests().length, 2);
-    await ui.rowAction(ui.row("halted"), "Discard");
-    await ui.row("halted").waitFor({ state: "detached" });
+    await ui.rowAction(ui.row("halted"), "Discard", () => ui.row("halted").isHidden());
   },
 
   async "after a reload the run is there to resume"(stage) {
