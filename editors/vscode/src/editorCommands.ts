@@ -10,8 +10,10 @@ export function editorCommands(server: Server) {
     server.execute({ command: `amends.${name}`, arguments: [argument] });
   const atCursor = (name: string) => () => send(name, placeOf(leanEditor()));
 
+  const anyPlace = () => placeOf(vscode.window.activeTextEditor ?? leanEditor());
+
   async function workflow() {
-    const place = placeOf(leanEditor());
+    const place = anyPlace();
     const workflows = await server.request("amends/workflows", {});
     if (workflows.length === 0) throw new Error("This server has no workflows.");
     const item = await vscode.window.showQuickPick(
@@ -26,8 +28,7 @@ export function editorCommands(server: Server) {
     "amends.editor.proveWithHint": atCursor("proveWithHint"),
     "amends.editor.proveWithModel": atCursor("proveWithModel"),
     "amends.editor.proveFile": () => send("proveFile", { uri: placeOf(leanEditor()).uri }),
-    "amends.editor.formalize": () =>
-      send("formalize", placeOf(vscode.window.activeTextEditor ?? leanEditor())),
+    "amends.editor.formalize": () => send("formalize", anyPlace()),
     "amends.editor.workflow": workflow,
   };
 }

@@ -18,6 +18,7 @@ import hostile from "./scenarios/hostile.mjs";
 import search from "./scenarios/search.mjs";
 import setup, { HOSTILE_SETTINGS, trust, untrusted } from "./scenarios/setup.mjs";
 import steering from "./scenarios/steering.mjs";
+import workflows from "./scenarios/workflows.mjs";
 import { Workbench } from "./workbench.mjs";
 
 function required(variable) {
@@ -104,6 +105,7 @@ const scenarios = {
   ...steering,
   ...formalize,
   ...search,
+  ...workflows,
   ...hostile,
   ...setup,
 };

@@ -132,13 +132,4 @@ export default {
     assert.equal(await ui.lens("Prove").count(), 0);
     assert.equal(await ui.text(), easy("foreign"));
   },
-
-  async "the workflow picker lists what the server has"({ ui }) {
-    await ui.create("Flow.lean", easy("flow"));
-    await ui.command("Amends: Run Workflow…");
-    await ui
-      .find(".quick-input-title", "run a workflow")
-      .or(ui.notification("no workflows"))
-      .waitFor();
-  },
 };

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 
 import { step, submit } from "../model.mjs";
-import { easy, proved, SUM_TO } from "../problems.mjs";
+import { DIRECT, easy, proved, SUM_TO, sums } from "../problems.mjs";
 import { isAlive } from "../processes.mjs";
 import { until } from "../wait.mjs";
 
@@ -180,5 +180,30 @@ export default {
     });
     await ui.screenshot("walkthrough");
     await ui.activity.click();
+  },
+
+  // It comes last, and leaves its settings behind.
+  async "changed settings reach the running server"({ ui, host, model, project }) {
+    model.script([{ when: step(1), calls: [submit(DIRECT)] }]);
+    project.setAutomation(false);
+    await ui.create("Careful.lean", sums("careful"));
+    host.setForUser({
+      "amends.maxCost": 7,
+      "amends.approveSteps": true,
+      "amends.autoApply": false,
+    });
+    await until("the new budget is offered", async () => {
+      await ui.command("Amends: Prove All in File");
+      const question = ui.notification("output tokens");
+      const isNew = (await question.textContent()).includes("$7.00");
+      await question.getByRole("button", { name: isNew ? "Prove all" : "No", exact: true }).click();
+      await question.waitFor({ state: "detached" });
+      return isNew;
+    });
+    await ui.lens("Approve").click();
+    await ui.lens("Apply").waitFor();
+    assert.equal(await ui.text(), sums("careful"));
+    await ui.lens("Apply").click();
+    await ui.shows(DIRECT);
   },
 };
