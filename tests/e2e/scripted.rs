@@ -49,6 +49,8 @@ pub enum Who {
     Discussion,
     Drafter,
     Reader,
+    Reworker,
+    Orderer,
 }
 
 pub fn who(seen: &Seen) -> Who {
@@ -65,6 +67,8 @@ pub fn who(seen: &Seen) -> Who {
             ("has ended without one", Who::Discussion),
             ("You formalize", Who::Drafter),
             ("You read Lean", Who::Reader),
+            ("You rework one proof", Who::Reworker),
+            ("You order the files", Who::Orderer),
         ];
         roles.into_iter().find(|(words, _)| says(words)).expect("a known prompt").1
     }

@@ -34,6 +34,9 @@ pub struct SearchFlags {
     #[arg(long)]
     #[serde(skip_serializing_if = "is_unset")]
     assume_sorries: bool,
+    /// How many files to work on at once [default: 1]
+    #[arg(long, value_name = "N")]
+    agents: Option<NonZeroUsize>,
     /// Go straight to the model
     #[arg(long = "no-automation", action = clap::ArgAction::SetFalse)]
     #[serde(skip_serializing_if = "Clone::clone")]
@@ -67,6 +70,14 @@ struct ModelFlags {
     /// Advice to put in every prompt
     #[arg(long, value_name = "TEXT")]
     hint: Option<String>,
+    /// A file with your own instructions for the models; may be repeated
+    #[arg(long, value_name = "FILE", value_parser = |text: &str| PathBuf::from(text).canonicalize())]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    additional_skill: Vec<PathBuf>,
+    /// Let the model reorder a project's files, within the rules
+    #[arg(long)]
+    #[serde(skip_serializing_if = "is_unset")]
+    reorder: bool,
     /// The time budget for all holes together [default: 1h]
     #[arg(long, value_name = "TIME")]
     max_time: Option<Time>,
@@ -132,5 +143,7 @@ pub fn engine_with(config: Config, indexes: Indexes) -> anyhow::Result<Engine> {
     let mut engine = Engine::new(config)?;
     engine.library = Some(Arc::new(indexes));
     engine.tool_host = Some(Arc::new(WorkerHost));
+    engine.doctor =
+        Some(Arc::new(|near, config| Box::pin(crate::commands::doctor::report(near, config))));
     Ok(engine)
 }

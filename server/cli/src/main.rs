@@ -9,9 +9,11 @@ mod report;
 mod steering;
 mod terminal;
 
-use clap::{Parser, Subcommand};
+use amends_engine::Work;
+use amends_engine::workflows::Spec;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::commands::Exit;
+use crate::commands::{Exit, workflow};
 
 /// Turns `sorry` into checked Lean 4 proofs.
 ///
@@ -23,24 +25,28 @@ struct Arguments {
     command: Command,
 }
 
+// A workflow has its help and its aliases in its own page.
 #[derive(Subcommand)]
 enum Command {
-    /// Fill holes in place with verified proofs
     Prove(Box<commands::prove::Arguments>),
     /// List holes with their goals
     Sorries(commands::sorries::Arguments),
     /// Judge candidate proofs for one hole, and write nothing
     Try(commands::try_candidates::Arguments),
-    /// Turn prose or LaTeX into a Lean statement, and show it beside a back-translation
     Draft(Box<commands::draft::Arguments>),
-    /// Turn a TeX paper or a PDF into reviewed Lean statements
-    #[command(visible_alias = "autoformalize")]
     Formalize(Box<commands::formalize::Arguments>),
-    /// Find declarations by words, name, pattern or goal
+    Deep(Box<commands::prove::Arguments>),
+    Golf(Box<workflow::Editing>),
+    Repair(Box<workflow::Editing>),
+    Refactor(Box<workflow::Editing>),
+    Axioms(Box<workflow::Axioms>),
+    Eliminate(Box<workflow::Eliminating>),
+    Review(workflow::Reading),
+    Checkpoint(workflow::Checkpoint),
+    Undo(workflow::Undo),
     Search(commands::search::Arguments),
     /// Build or refresh the search index
     Index(commands::index::Arguments),
-    /// Say what works, what does not and why, and what mends it
     Doctor(commands::doctor::Arguments),
     /// Install an optional part
     Setup(commands::setup::Arguments),
@@ -50,12 +56,32 @@ enum Command {
     Mcp(commands::mcp::Arguments),
 }
 
+fn parse() -> Arguments {
+    let describe = |command: clap::Command| match Spec::named(command.get_name()) {
+        Ok(spec) => {
+            command.about(&spec.summary).visible_aliases(spec.aliases.iter().map(String::as_str))
+        }
+        Err(_) => command,
+    };
+    let matches = Arguments::command().mut_subcommands(describe).get_matches();
+    Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+}
+
 #[tokio::main(worker_threads = 2)]
 async fn main() {
-    let arguments = Arguments::parse();
+    let arguments = parse();
     terminal::start_logging();
     let result = match arguments.command {
-        Command::Prove(arguments) => commands::prove::run(*arguments).await,
+        Command::Prove(arguments) => commands::prove::run(*arguments, Work::Prove).await,
+        Command::Deep(arguments) => commands::prove::run(*arguments, Work::Deep).await,
+        Command::Golf(arguments) => arguments.run("golf", Vec::new()).await,
+        Command::Repair(arguments) => arguments.run("repair", Vec::new()).await,
+        Command::Refactor(arguments) => arguments.run("refactor", Vec::new()).await,
+        Command::Axioms(arguments) => arguments.run().await,
+        Command::Eliminate(arguments) => arguments.run("eliminate").await,
+        Command::Review(arguments) => arguments.run("review", None).await,
+        Command::Checkpoint(arguments) => arguments.run().await,
+        Command::Undo(arguments) => arguments.run().await,
         Command::Sorries(arguments) => commands::sorries::run(arguments).await,
         Command::Try(arguments) => commands::try_candidates::run(arguments).await,
         Command::Draft(arguments) => commands::draft::run(*arguments).await,

@@ -1,5 +1,6 @@
 //! Shows the events of `prove` as lines.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use amends_protocol::{
@@ -67,6 +68,7 @@ impl View {
             Event::HoleFinished { report } => {
                 match self.json {
                     true => self.progress.suspend(|| terminal::print_json(&report)),
+                    false if report.status == Status::Unchanged => {}
                     false => self.say(&describe(&report)),
                 }
                 self.reports.push(*report);
@@ -135,11 +137,44 @@ impl View {
         std::mem::replace(&mut self.progress, ProgressBar::hidden()).finish_and_clear();
     }
 
+    /// What became of each file's holes, if there were several files.
+    fn table(&self) -> Option<String> {
+        let mut rows = BTreeMap::<String, [usize; 3]>::new();
+        let mut all = [0; 3];
+        for report in &self.reports {
+            let column =
+                if report.filled { 0 } else { 1 + usize::from(report.status != Status::Refuted) };
+            rows.entry(inert(&report.place.file.to_string_lossy())).or_default()[column] += 1;
+            all[column] += 1;
+        }
+        let row = |(name, [proved, refuted, left]): (&str, &[usize; 3])| {
+            format!("{proved:>6} {refuted:>7} {left:>5}  {name}\n")
+        };
+        let lines =
+            rows.iter().map(|(name, counts)| (&**name, counts)).chain([("all", &all)]).map(row);
+        (rows.len() > 1).then(|| format!("\nproved refuted  left\n{}", lines.collect::<String>()))
+    }
+
+    /// For the workflows that replace proofs.
+    pub fn finish_rework(&self) -> Exit {
+        let changed = self.reports.iter().filter(|report| report.filled).count();
+        let verb = if self.dry_run { "would change" } else { "changed" };
+        match &self.reports[..] {
+            _ if self.json => {}
+            [] if self.has_failed => {}
+            [] => self.say("nothing to do"),
+            [only] if only.status == Status::Unchanged => self.say(&describe(only)),
+            all => self.say(&format!("{verb} {changed} of {}", counted(all.len(), "proof"))),
+        }
+        self.exit()
+    }
+
     pub fn finish(&self) -> Exit {
         let filled = self.reports.iter().filter(|report| report.filled).count();
         let total = self.reports.len();
         let is_informal = self.reports.iter().any(|report| report.status == Status::Informal);
         if !self.json && !is_informal && (total > 0 || !self.has_failed) {
+            self.table().inspect(|table| self.say(table));
             let verb = if self.dry_run { "would fill" } else { "filled" };
             self.say(&match total {
                 0 => "no holes".to_owned(),
@@ -152,9 +187,17 @@ impl View {
             {
                 self.say("conditional proofs are written only with --assume-sorries");
             }
+            if self.reports.iter().any(|report| report.remembered) {
+                self.say("where nothing has changed, holes are searched again only with --retry");
+            }
         }
+        self.exit()
+    }
+
+    fn exit(&self) -> Exit {
+        let is_left = self.reports.iter().any(|it| !it.filled && it.status != Status::Unchanged);
         self.spent.inspect(|spent| self.log(&format!("spent {spent}")));
-        match (self.has_failed, filled < total) {
+        match (self.has_failed, is_left) {
             (true, _) => Exit::Failed,
             (false, true) => Exit::SomethingLeft,
             (false, false) => Exit::Done,
@@ -166,10 +209,16 @@ fn describe(report: &HoleReport) -> String {
     let status = style(format!("{:<11}", report.status.to_string())).bold();
     let status = match report.status {
         Status::Proved => status.green(),
+        Status::Unchanged => status.dim(),
         Status::Conditional | Status::Informal | Status::Unproved | Status::Data => status.yellow(),
         Status::Refuted | Status::Error => status.red(),
     };
-    let time = style(format!("({:.2} s)", report.seconds)).dim();
+    let time = style(if report.remembered {
+        "(as before)".to_owned()
+    } else {
+        format!("({:.2} s)", report.seconds)
+    })
+    .dim();
     let details = [&report.helpers, &report.proof, &report.message].into_iter().flatten();
     details.fold(format!("{status} {} {time}", heading(&report.place)), |text, detail| {
         format!("{text}\n{}", indented(&amends_lean::layout::unhang(detail)))

@@ -1,19 +1,22 @@
 //! Finds proofs. Front ends send it commands and render its events; it never prints.
 
 mod automation;
+mod changes;
 mod choices;
 mod config;
 pub mod draft;
 mod error;
-mod files;
+
 pub mod formalize;
 mod lemmas;
 mod library;
 mod outcome;
 mod planner;
 mod prompts;
+mod queue;
 mod repair;
 mod reply;
+pub mod rework;
 mod run;
 mod schema;
 mod screen;
@@ -22,6 +25,7 @@ mod solve;
 mod target;
 mod task;
 mod tools;
+pub mod workflows;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -31,17 +35,20 @@ use amends_llm::Arxiv;
 pub use amends_llm::McpServer;
 use amends_protocol::{CheckerKind, Settings};
 
+pub use crate::changes::Change;
 pub use crate::choices::{model_choices, model_program};
 pub use crate::config::Config;
 pub use crate::error::{Error, Result};
-pub use crate::files::prove_files;
 pub use crate::lemmas::lemmas_with;
 pub use crate::library::{IndexState, Library, Question};
 pub use crate::outcome::{Found, Outcome, listing_of, place_of};
 pub use crate::prompts::{check_prompts, fenced};
+pub use crate::queue::{FileLock, Queue, Work, prove_files};
 pub use crate::run::{Exhausted, SavedRun, Unfinished, premise_question};
 pub use crate::screen::{CANDIDATE_TIME, screen};
-pub use crate::solve::{Solved, check_provers, prove_informally, read_prose, solve};
+pub use crate::solve::{
+    Route, Solved, check_provers, prove_informally, read_prose, solve, solve_by,
+};
 pub use crate::target::{Selection, Target, select};
 pub use crate::task::{Context, Job, Task};
 pub use crate::tools::{ToolHost, Toolbox, WRITING_TOOLS};
@@ -53,6 +60,8 @@ pub struct Engine {
     pub pool: Pool,
     pub library: Option<Arc<dyn Library>>,
     pub tool_host: Option<Arc<dyn ToolHost>>,
+    /// It examines what only the binary links.
+    pub doctor: Option<workflows::Doctor>,
     /// One client, because its rate limit is for all of us together.
     arxiv: Arc<OnceLock<Result<Arxiv>>>,
 }
@@ -74,6 +83,7 @@ impl Engine {
             pool,
             library: None,
             tool_host: None,
+            doctor: None,
             arxiv: Arc::default(),
         })
     }

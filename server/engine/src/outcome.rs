@@ -42,6 +42,8 @@ pub enum Outcome {
     /// With how far the search got.
     Unproved(String),
     Data,
+    /// A proof that stays as it was, for this reason.
+    Unchanged(String),
     /// The hole cannot be checked, for this reason.
     Error(String),
 }
@@ -65,6 +67,7 @@ impl Outcome {
             Outcome::Informal(_) => (Status::Informal, Some(NOT_CHECKED.to_owned())),
             Outcome::Refuted(message) => (Status::Refuted, Some(message.clone())),
             Outcome::Unproved(message) => (Status::Unproved, Some(message.clone())),
+            Outcome::Unchanged(message) => (Status::Unchanged, Some(message.clone())),
             Outcome::Data => {
                 (Status::Data, Some("a missing value, not a missing proof".to_owned()))
             }
@@ -94,6 +97,7 @@ impl Solved {
             assumes: found.map(|it| it.assumes.clone()).unwrap_or_default(),
             message,
             run: self.run.clone(),
+            remembered: false,
         }
     }
 }

@@ -2,25 +2,29 @@
 
 use amends_lean::read_text_file;
 use amends_llm::Request;
+use amends_protocol::Settings;
 use minijinja::{Environment, State, Value, context};
 
+use crate::workflows::Spec;
 use crate::{Config, Error, Result};
 
 macro_rules! embedded {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../../prompts/", $name)))),*] };
 }
 
-const TEMPLATES: &[(&str, &str)] = &embedded![
+pub(crate) const TEMPLATES: &[(&str, &str)] = &embedded![
     "back_translation.md",
     "discussion.md",
     "failures.md",
     "lean_rules.md",
     "literature.md",
     "origin.md",
+    "order.md",
     "planner.md",
     "problem.md",
     "repair.md",
     "repository.md",
+    "rework.md",
     "statement.md",
     "statement_review.md",
     "task.md",
@@ -30,8 +34,14 @@ const TEMPLATES: &[(&str, &str)] = &embedded![
 /// More than this is paid for and not read, however large the context is.
 const MOST_BYTES: usize = 160_000;
 const LEAST_BYTES: usize = 500;
+const MOST_SKILL_BYTES: usize = 64 << 10;
 
-pub struct Prompts(Environment<'static>);
+pub struct Prompts {
+    templates: Environment<'static>,
+    workflow: &'static Spec,
+    /// The workflow's own, and then the user's.
+    instructions: String,
+}
 
 /// The start of `text`, within `bytes`.
 pub fn head(text: &str, bytes: usize) -> String {
@@ -57,6 +67,11 @@ pub fn fenced(text: &str, language: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}", text.trim_end().trim_start_matches('\n'))
 }
 
+/// The user's own version of the template `name`.
+fn replacement(name: &str) -> Option<std::path::PathBuf> {
+    Some(Config::user_file()?.with_file_name("prompts").join(name)).filter(|path| path.exists())
+}
+
 fn room(state: &State, share: f64) -> usize {
     (state.lookup("room").and_then(|room| room.as_usize()).unwrap_or(MOST_BYTES) as f64 * share)
         as usize
@@ -64,12 +79,12 @@ fn room(state: &State, share: f64) -> usize {
 
 /// Fails if a template that the user has replaced cannot be used.
 pub fn check_prompts() -> Result<()> {
-    Prompts::load().map(drop)
+    Prompts::load("prove", &Settings::default()).map(drop)
 }
 
 impl Prompts {
     /// The embedded templates, but for those that the user has replaced.
-    pub fn load() -> Result<Prompts> {
+    pub fn load(workflow: &str, settings: &Settings) -> Result<Prompts> {
         let mut templates = Environment::new();
         templates.set_trim_blocks(true);
         templates.set_keep_trailing_newline(true);
@@ -81,8 +96,7 @@ impl Prompts {
             fenced(text, language.unwrap_or(""))
         });
         for &(name, embedded) in TEMPLATES {
-            let own = Config::user_file().map(|file| file.with_file_name("prompts").join(name));
-            let own = own.filter(|path| path.exists());
+            let own = replacement(name);
             let source =
                 own.as_deref().map(read_text_file).transpose()?.unwrap_or(embedded.to_owned());
             let source = amends_lean::Source::new(source).text().to_string();
@@ -96,7 +110,29 @@ impl Prompts {
                 templates.add_template_owned(name, source.to_owned()).map_err(invalid)?;
             }
         }
-        Ok(Prompts(templates))
+        let workflow = Spec::named(workflow)?;
+        let own = replacement(&format!("workflows/{}.md", workflow.name))
+            .map(|it| crate::read_prose(&it))
+            .transpose()?;
+        let mut instructions =
+            vec![own.as_deref().map_or(workflow.instructions, Spec::instructions_in).to_owned()];
+        for skill in &settings.additional_skill {
+            let text = crate::read_prose(skill)?;
+            if text.len() > MOST_SKILL_BYTES {
+                return Err(Error::Input(format!(
+                    "{} is longer than {} kB",
+                    skill.display(),
+                    MOST_SKILL_BYTES >> 10
+                )));
+            }
+            instructions.push(text);
+        }
+        instructions.retain(|it| !it.is_empty());
+        Ok(Prompts {
+            templates,
+            workflow,
+            instructions: instructions.iter().map(|it| format!("\n\n{}", it.trim())).collect(),
+        })
     }
 
     /// The request that template `name` makes of `values`, in at most `tokens` beside `base`.
@@ -111,13 +147,16 @@ impl Prompts {
         while room >= LEAST_BYTES {
             let render = |name: &str| {
                 let text = self
-                    .0
+                    .templates
                     .get_template(name)
                     .and_then(|it| it.render(context! { room, ..values.clone() }));
                 text.map(|text| text.trim().to_owned())
                     .map_err(|error| Error::Settings(name.into(), error.to_string()))
             };
-            let prompt = Request::new(render(&format!("{name} (system)"))?, render(name)?);
+            let is_instructed = self.workflow.prompts.iter().any(|it| it == name);
+            let system = render(&format!("{name} (system)"))?
+                + if is_instructed { &self.instructions } else { "" };
+            let prompt = Request::new(system, render(name)?);
             let request =
                 Request { system: prompt.system, messages: prompt.messages, ..base.clone() };
             if request.estimated_input_tokens() <= tokens {

@@ -9,6 +9,17 @@ use amends_protocol::{Event, HolePlace, RunSummary, Settings};
 use crate::run::{Limits, Models, Run, Start};
 use crate::{Context, Error, Outcome, Result, automation};
 
+pub(crate) const BUDGET_USED: &str = "earlier holes used up the budget for models";
+/// How many times longer automation searches in the workflow `deep`.
+const DEEPER: u32 = 3;
+
+/// How to begin on a hole.
+pub struct Route {
+    pub workflow: &'static str,
+    /// What automation said of it before, if there is no point in running that again.
+    pub automation: Option<String>,
+}
+
 #[derive(Debug, Clone)]
 pub struct Solved {
     pub outcome: Outcome,
@@ -37,6 +48,22 @@ pub async fn solve(
     settings: &Settings,
     confirm: bool,
 ) -> Result<Solved> {
+    solve_by(context, hole, settings, confirm, Route { workflow: "prove", automation: None }).await
+}
+
+pub async fn solve_by(
+    context: &Context,
+    hole: &Hole,
+    settings: &Settings,
+    confirm: bool,
+    route: Route,
+) -> Result<Solved> {
+    let mut settings = settings.clone();
+    if route.workflow == "deep" {
+        settings.time_per_sorry.0 *= DEEPER;
+        settings.repair_rounds *= usize::from(!settings.planner);
+    }
+    let settings = &settings;
     if let Some(obstacle) = hole.obstacle() {
         return Ok(
             if hole.error.is_some() { Outcome::Error(obstacle) } else { Outcome::Data }.into()
@@ -46,6 +73,7 @@ pub async fn solve(
         theorem: job.theorem.clone(),
         proof: job.proof.clone(),
         saved: job.saved.take(),
+        instructions: Some(route.workflow.to_owned()),
         ..Start::default()
     });
     let (has_model, limits) = (settings.names_model(), Limits::share(context, settings));
@@ -55,7 +83,10 @@ pub async fn solve(
         library.prepare(hole.document().path());
     }
     let mut fallback = Outcome::Unproved("automation is off".to_owned());
-    if settings.automation && start.saved.is_none() {
+    if let Some(said) = route.automation {
+        fallback = Outcome::Unproved(said.clone());
+        start.automation = Some((Some(said), Duration::ZERO));
+    } else if settings.automation && start.saved.is_none() {
         context.activity("trying Lean's automation");
         let started = Instant::now();
         let time =
@@ -90,9 +121,7 @@ pub async fn solve(
     }
     if limits.is_spent() && start.saved.is_none() {
         return Ok(match fallback {
-            Outcome::Unproved(how_far) => {
-                Outcome::Unproved(format!("{how_far}; earlier holes used up the budget for models"))
-            }
+            Outcome::Unproved(how_far) => Outcome::Unproved(format!("{how_far}; {BUDGET_USED}")),
             other => other,
         }
         .into());

@@ -1,12 +1,13 @@
 //! From what a user names to the files and places to look at.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use amends_lean::outline::{Header, possible_holes};
-use amends_lean::text::{line_around, offset_of, position_of};
-use amends_lean::{Document, Hole, Project, Source, Span, has_lakefile, lean_files, module_path};
+use amends_lean::outline::{declaration_at, possible_holes};
+use amends_lean::text::{line_around, offset_of, position_of, relocate};
+use amends_lean::{Document, Hole, Project, Source, Span, has_lakefile};
 
+use crate::queue::{Graph, own_files};
 use crate::{Error, Result};
 
 /// `FILE.lean[:LINE[:COL]]` or a folder.
@@ -64,10 +65,20 @@ impl Target {
         }
     }
 
-    fn places_in(&self, text: &str) -> Result<Vec<Span>> {
-        let all = possible_holes(text);
+    fn places_in(&self, text: &str, seek: Seek) -> Result<Vec<Span>> {
+        let mut all = seek.places(text);
         let Some(line) = self.line else { return Ok(all) };
         let offset = offset_of(text, line, self.column.unwrap_or(1));
+        if seek == Seek::Proofs {
+            let end = offset.map(|offset| line_around(text, offset).stop);
+            let declaration = offset.into_iter().chain(end).find_map(|it| declaration_at(text, it));
+            all.retain(|proof| declaration.as_ref().is_some_and(|it| it.span.overlaps(*proof)));
+            return if all.is_empty() {
+                Err(Error::Input(format!("there is no proof at {self}")))
+            } else {
+                Ok(all)
+            };
+        }
         let mut chosen = all.clone();
         chosen.retain(|hole| match (offset, self.column) {
             (Some(offset), Some(_)) => hole.touches(offset),
@@ -96,6 +107,22 @@ impl std::fmt::Display for Target {
     }
 }
 
+/// Which places of a file are wanted.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Seek {
+    Holes,
+    Proofs,
+}
+
+impl Seek {
+    fn places(self, text: &str) -> Vec<Span> {
+        match self {
+            Seek::Holes => possible_holes(text),
+            Seek::Proofs => crate::rework::proofs(text),
+        }
+    }
+}
+
 /// One file, and where in it there may be holes to look at.
 #[derive(Debug, Clone)]
 pub struct Selection {
@@ -107,9 +134,29 @@ pub struct Selection {
     pub places: Vec<Span>,
     /// Whether the user gave a position, where Lean must then find a hole.
     pub is_exact: bool,
+    /// Whether it was found in a folder, and not named.
+    pub is_found: bool,
 }
 
 impl Selection {
+    /// The same selection in the file as it is now.
+    pub(crate) fn refreshed(&self, seek: Seek) -> Result<Selection> {
+        let source = Source::read(&self.path)?;
+        let (old, new) = (self.source.text(), source.text());
+        let places = match self.is_exact {
+            _ if old == new => self.places.clone(),
+            true => self.places.iter().filter_map(|&place| relocate(old, place, new)).collect(),
+            false => seek.places(new),
+        };
+        if self.is_exact && places.is_empty() {
+            return Err(Error::Input(format!(
+                "that place in {} was edited meanwhile",
+                self.shown.display()
+            )));
+        }
+        Ok(Selection { source, places, ..self.clone() })
+    }
+
     pub fn no_hole(&self) -> Error {
         let (line, column) = position_of(self.source.text(), self.places[0].start);
         let file = self.shown.display();
@@ -132,6 +179,19 @@ impl Selection {
 
 /// Reads the targets. Files that may have holes come back, each after those that it imports.
 pub fn select(targets: &[Target]) -> Result<Vec<Selection>> {
+    Ok(in_import_order(select_for(targets, Seek::Holes)?))
+}
+
+pub(crate) fn in_import_order(files: Vec<Selection>) -> Vec<Selection> {
+    if files.len() < 2 {
+        return files;
+    }
+    let order = Graph::of(&files.iter().map(|file| file.path.clone()).collect::<Vec<_>>()).order();
+    let mut files = files.into_iter().map(Some).collect::<Vec<_>>();
+    order.into_iter().filter_map(|index| files.get_mut(index)?.take()).collect()
+}
+
+pub(crate) fn select_for(targets: &[Target], seek: Seek) -> Result<Vec<Selection>> {
     let here = Path::new(".").canonicalize().unwrap_or_default();
     let mut files: Vec<Selection> = Vec::new();
     let mut index_of = HashMap::new();
@@ -139,7 +199,7 @@ pub fn select(targets: &[Target]) -> Result<Vec<Selection>> {
         let absolute = target.path.canonicalize().map_err(amends_lean::Error::at(&target.path))?;
         let is_lean = absolute.extension().is_some_and(|extension| extension == "lean");
         let named = match absolute.is_dir() {
-            true if target.line.is_none() => lean_files(&target.path)?,
+            true if target.line.is_none() => own_files(&target.path)?,
             false if is_lean => vec![target.path.clone()],
             _ => {
                 return Err(Error::Input(format!(
@@ -152,54 +212,21 @@ pub fn select(targets: &[Target]) -> Result<Vec<Selection>> {
             let shown =
                 shown.strip_prefix(&here).or(shown.strip_prefix(".")).unwrap_or(&shown).to_owned();
             let source = Source::read(&shown)?;
-            let places = target.places_in(source.text())?;
-            let is_exact = target.line.is_some();
+            let places = target.places_in(source.text(), seek)?;
+            let (is_exact, is_found) = (target.line.is_some(), absolute.is_dir());
             let index = *index_of.entry(path.clone()).or_insert(files.len());
             match files.get_mut(index) {
                 Some(file) => {
                     file.places.extend(places);
                     file.places.sort_by_key(|place| place.start);
                     file.places.dedup();
+                    (file.is_exact, file.is_found) =
+                        (file.is_exact && is_exact, file.is_found && is_found);
                 }
-                None => files.push(Selection { path, shown, source, places, is_exact }),
+                None => files.push(Selection { path, shown, source, places, is_exact, is_found }),
             }
         }
     }
-    Ok(in_import_order(files).into_iter().filter(|file| !file.places.is_empty()).collect())
-}
-
-fn in_import_order(files: Vec<Selection>) -> Vec<Selection> {
-    let mut by_name = HashMap::<_, Vec<usize>>::new();
-    for (index, file) in files.iter().enumerate() {
-        by_name.entry(file.path.file_name()).or_default().push(index);
-    }
-    let imports_of = |index: usize| -> Vec<usize> {
-        let paths = Header::parse(files[index].source.text())
-            .0
-            .imports
-            .into_iter()
-            .map(|it| module_path(&it.module));
-        let matches = |path: PathBuf| {
-            let named = by_name.get(&path.file_name()).cloned().unwrap_or_default();
-            named
-                .into_iter()
-                .filter(|&other| files[other].path.ends_with(&path))
-                .collect::<Vec<_>>()
-        };
-        paths.flat_map(matches).collect()
-    };
-    // Depth first, on a stack of our own, because chains of imports can be long.
-    let (mut rank, mut seen) = (HashMap::new(), HashSet::new());
-    let mut stack = (0..files.len()).rev().map(|index| (index, false)).collect::<Vec<_>>();
-    while let Some((index, is_done)) = stack.pop() {
-        if is_done {
-            rank.insert(files[index].path.clone(), rank.len());
-        } else if seen.insert(index) {
-            stack.push((index, true));
-            stack.extend(imports_of(index).into_iter().map(|import| (import, false)));
-        }
-    }
-    let mut files = files.clone();
-    files.sort_by_key(|file| rank[&file.path]);
-    files
+    files.retain(|file| seek != Seek::Holes || !file.places.is_empty());
+    Ok(files)
 }

@@ -8,7 +8,8 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Engine, Error, Result, SavedRun};
+use crate::run::Limits;
+use crate::{Change, Engine, Error, Result, SavedRun};
 
 /// What the holes of one task share.
 #[derive(Default)]
@@ -25,12 +26,26 @@ pub struct Job {
     /// What its finished runs have used.
     pub spent: Spent,
     pub time: Duration,
+    /// What its unfinished runs may still use, when several agents work at once.
+    pub held: Spent,
+}
+
+impl Job {
+    pub(crate) fn hold(&mut self, limits: Limits, is_taken: bool) {
+        let Spent { output_tokens: tokens, known_cost: cost, .. } = &mut self.held;
+        (*tokens, *cost) = match is_taken {
+            true => (tokens.saturating_add(limits.tokens), *cost + limits.cost),
+            false => (tokens.saturating_sub(limits.tokens), (*cost - limits.cost).max(0.0)),
+        };
+    }
 }
 
 /// The job's end of the channels.
 #[derive(Clone)]
 pub struct Context {
     pub engine: Engine,
+    /// What it has written to disk.
+    pub change: Arc<Change>,
     job: Arc<Mutex<Job>>,
     events: mpsc::UnboundedSender<Event>,
     /// Commands wait here for a model run to take them.
@@ -65,6 +80,10 @@ impl Context {
         change(&mut self.job.lock().expect("not poisoned"))
     }
 
+    pub fn stop_on_drop(&self) -> impl Drop + use<> {
+        self.stop.clone().drop_guard()
+    }
+
     pub fn is_stopped(&self) -> bool {
         self.stop.is_cancelled()
     }
@@ -92,6 +111,7 @@ impl<T: Send + 'static> Task<T> {
             (mpsc::unbounded_channel(), mpsc::unbounded_channel());
         let context = Context {
             engine: engine.clone(),
+            change: Arc::default(),
             job: Arc::new(job.into()),
             events: sender,
             commands,

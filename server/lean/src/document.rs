@@ -35,6 +35,12 @@ impl Document {
         Document { text, ..self.clone() }
     }
 
+    /// The hole that is left when the proof at `span` is taken out.
+    pub async fn without_proof(&self, span: Span) -> Result<Option<Hole>> {
+        let text = format!("{}sorry{}", &self.text[..span.start], &self.text[span.stop..]);
+        self.with_text(Text::new(&text)).first_hole(Span::at(span.start, 1)).await
+    }
+
     pub fn text(&self) -> &Text {
         &self.text
     }

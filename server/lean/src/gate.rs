@@ -108,6 +108,21 @@ impl Audited {
         })
     }
 
+    /// The same result as an edit of `original`, in which the hole was the old proof at `proof`.
+    /// Layer 9 then compares with that, and so sees whatever needed the old proof.
+    pub fn in_place_of(&self, original: &Document, proof: Span, is_theorem: bool) -> Audited {
+        let mut edits = self.edits.clone();
+        let last = &mut edits.last_mut().expect("a proof was spliced").span;
+        last.stop = last.stop + original.text().len() - self.before.text().len();
+        assert!(
+            last.start <= proof.start && proof.stop <= last.stop,
+            "the hole stands for the proof"
+        );
+        // In a definition, a proof can settle part of the statement.
+        let adds_names = self.adds_names || !is_theorem;
+        Audited { before: original.clone(), edits, adds_names, ..self.clone() }
+    }
+
     /// Layer 9: elaborates the rest of the file. The inner error says what broke.
     pub async fn confirm(&self) -> Result<Result<VerifiedProof, String>> {
         let (old, new) = (self.before.text(), self.after.text());

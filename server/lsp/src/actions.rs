@@ -54,7 +54,12 @@ fn code_action(title: &str, action: Action) -> CodeAction {
     }
 }
 
-pub fn code_actions(shared: &Shared, path: &Path, range: Range) -> Vec<CodeAction> {
+pub fn code_actions(
+    shared: &Shared,
+    path: &Path,
+    range: Range,
+    has_error: bool,
+) -> Vec<CodeAction> {
     let (mut state, editor) = (shared.state(), shared.editor());
     let Some(selection) = state.buffers.get(path).map(|it| it.span(range)) else {
         return Vec::new();
@@ -87,7 +92,7 @@ pub fn code_actions(shared: &Shared, path: &Path, range: Range) -> Vec<CodeActio
         let is_near = meets(place, selection)
             || Some(place) == comment
             || holes.contains(&place)
-            || run.workflow != "prove" && near.iter().any(|&it| meets(it, place));
+            || !run.fills_hole() && near.iter().any(|&it| meets(it, place));
         if !is_near || !run.is_shown(buffer) {
             continue;
         }
@@ -118,6 +123,32 @@ pub fn code_actions(shared: &Shared, path: &Path, range: Range) -> Vec<CodeActio
             starts.push(here("Prove all in file", commands::PROVE_FILE));
         }
         actions.splice(0..0, starts);
+    }
+    // Some editors do not pass on other servers' errors, so repair is there without one too.
+    let is_proved = |it: &Declaration| {
+        it.holes.is_empty() && matches!(&*buffer.slice(it.keyword), "theorem" | "lemma" | "example")
+    };
+    if actions.is_empty()
+        && comment.is_none()
+        && declarations_at(buffer, selection).any(|it| has_error || is_proved(it))
+    {
+        let rework = |title: &str, name: &str, kind| {
+            let place =
+                Place { name: Some(name.to_owned()), ..Place::new(buffer.uri.clone(), range) };
+            CodeAction {
+                kind: Some(kind),
+                ..code_action(title, Action::new(title, commands::WORKFLOW, json!(place)))
+            }
+        };
+        let kind =
+            if has_error { CodeActionKind::QUICKFIX } else { CodeActionKind::REFACTOR_REWRITE };
+        actions.extend(
+            (has_error || editor.is_neovim).then(|| rework("Repair this proof", "repair", kind)),
+        );
+        actions.extend(
+            (!has_error)
+                .then(|| rework("Shorten this proof", "golf", CodeActionKind::REFACTOR_REWRITE)),
+        );
     }
     actions.extend(comment.map(|_| formalize));
     actions

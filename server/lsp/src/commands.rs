@@ -55,7 +55,7 @@ pub struct Place {
     pub range: Range,
     #[serde(skip_serializing)]
     pub hint: Option<String>,
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     #[serde(skip_serializing)]
     pub import: Option<String>,
@@ -104,7 +104,7 @@ pub async fn execute(shared: &Arc<Shared>, params: ExecuteCommandParams) -> Resu
             prove(shared, command, parse(argument)?).await
         }
         FORMALIZE => runs::formalize(shared, parse(argument)?).await,
-        WORKFLOW => Err(refuse("there is no such workflow")),
+        WORKFLOW => runs::workflow(shared, parse(argument)?).await,
         INSERT_NAME => insert::name(shared, parse(argument)?).await,
         INSERT_ITEM => insert::item(shared, parse(argument)?).await,
         command if NAMES.contains(&command) => on_run(shared, command, parse(argument)?).await,
@@ -196,6 +196,6 @@ pub async fn prove(shared: &Arc<Shared>, command: &str, place: Place) -> Result<
             return Ok(());
         }
     }
-    runs::prove(shared, &path, &buffer, holes, hint);
+    runs::prove(shared, &path, &buffer, holes, hint, "prove");
     Ok(())
 }

@@ -72,6 +72,6 @@ impl Amends {
     }
 
     pub async fn workflows(&self, _: Nothing) -> Result<Vec<WorkflowChoice>> {
-        Ok(Vec::new())
+        Ok(runs::choices())
     }
 }

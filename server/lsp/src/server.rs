@@ -141,7 +141,11 @@ impl LanguageServer for Amends {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        let actions = |path| actions::code_actions(&self.0, path, params.range);
+        let is_fault = |it: &Diagnostic| {
+            it.severity == Some(DiagnosticSeverity::ERROR) || it.message.contains("deprecated")
+        };
+        let has_error = params.context.diagnostics.iter().any(is_fault);
+        let actions = |path| actions::code_actions(&self.0, path, params.range, has_error);
         let path = path_of(&params.text_document.uri);
         Ok(path.as_deref().map(|path| actions(path).into_iter().map(Into::into).collect()))
     }

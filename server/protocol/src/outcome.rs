@@ -20,6 +20,8 @@ pub enum Status {
     Unproved,
     /// Not a proposition.
     Data,
+    /// A workflow that improves proofs has left this one as it was.
+    Unchanged,
     /// Could not be checked.
     Error,
 }
@@ -54,6 +56,9 @@ pub struct HoleReport {
     pub message: Option<String>,
     /// If models were used.
     pub run: Option<RunSummary>,
+    /// It was not searched again, since nothing that it can see has changed.
+    #[serde(default)]
+    pub remembered: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -117,5 +122,13 @@ impl fmt::Display for Status {
 impl fmt::Display for Verdict {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
+    }
+}
+
+/// `File.lean:3:5 name`, which terminals and editors can jump to.
+impl fmt::Display for HolePlace {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}:{}:{}", self.file.display(), self.line, self.column)?;
+        self.declaration.iter().try_for_each(|name| write!(formatter, " {name}"))
     }
 }

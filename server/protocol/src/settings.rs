@@ -41,6 +41,12 @@ pub struct Settings {
     pub effort: Option<String>,
     /// Advice for every prompt.
     pub hint: Option<String>,
+    /// Files with the user's own instructions for the models.
+    pub additional_skill: Vec<PathBuf>,
+    /// How many files are worked on at once.
+    pub agents: NonZeroUsize,
+    /// Let the model reorder the files of a project.
+    pub reorder: bool,
 
     /// The three budgets hold for a whole command, or for one request from an editor.
     pub max_time: Time,
@@ -127,6 +133,9 @@ impl Default for Settings {
             models: BTreeMap::new(),
             effort: None,
             hint: None,
+            additional_skill: Vec::new(),
+            agents: NonZeroUsize::MIN,
+            reorder: false,
             max_time: Time(Duration::from_secs(60 * 60)),
             max_tokens: 500_000,
             max_cost: 5.0,

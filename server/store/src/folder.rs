@@ -59,6 +59,19 @@ pub fn write_working_file(project: &Path, relative: &str, text: &str) -> Result<
     write_atomically(project, relative, text)
 }
 
+/// Adds to a log under `.amends` in `project`. Past a few megabytes, the old part moves aside.
+pub fn append_working_file(project: &Path, relative: &str, text: &str) -> Result<()> {
+    make_folders(project, Path::new(relative).parent().unwrap_or(Path::new("")))?;
+    let path = refuse_link(project.join(relative))?;
+    let append = || {
+        if path.metadata().is_ok_and(|it| it.len() > 8 << 20) {
+            fs::rename(&path, path.with_extension("old"))?;
+        }
+        File::options().create(true).append(true).open(&path)?.write_all(text.as_bytes())
+    };
+    append().map_err(Error::at(&path))
+}
+
 impl RunFolder {
     pub fn is_run(path: &Path) -> bool {
         path.join(LOG_FILE).is_file()

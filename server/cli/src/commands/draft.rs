@@ -2,7 +2,7 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use amends_engine::draft::{self, Placement, comment_at, end_of_file, paragraph_at};
-use amends_engine::{Job, Target, Task};
+use amends_engine::{Change, Job, Target, Task};
 use amends_lean::text::{apply_edits, line_around, offset_of};
 use amends_lean::{Project, Source, Span, check_writable, is_dependency};
 use amends_protocol::Drafted;
@@ -144,7 +144,7 @@ pub async fn run(arguments: Arguments) -> Result<Exit> {
     match &file {
         Some(file) if dry_run && !json => terminal::print_diff(&source.diff(file, &new)),
         Some(file) if !dry_run && (yes || is_accepted(file)) => {
-            written = source.replace_on_disk(file, &new)?;
+            written = Change::default().replace(file, &source, &new)?;
             ensure!(written, "{} changed meanwhile, so nothing was written", file.display());
         }
         _ => {}

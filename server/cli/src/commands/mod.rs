@@ -11,6 +11,7 @@ pub mod search;
 pub mod setup;
 pub mod sorries;
 pub mod try_candidates;
+pub mod workflow;
 
 use std::io::Read;
 use std::path::Path;
@@ -31,13 +32,17 @@ pub enum Exit {
     Failed = 2,
 }
 
-/// The files that the command line names; with no target, those of the project.
-fn selection(targets: &[String]) -> Result<Vec<Selection>> {
+/// What the command line names; with no target, the project.
+fn targets_of(targets: &[String]) -> Result<Vec<Target>> {
     let mut targets = targets.iter().map(|target| Target::parse(target)).collect::<Vec<_>>();
     if targets.is_empty() {
         targets.push(Target::project()?);
     }
-    Ok(select(&targets)?)
+    Ok(targets)
+}
+
+fn selection(targets: &[String]) -> Result<Vec<Selection>> {
+    Ok(select(&targets_of(targets)?)?)
 }
 
 async fn holes_of(
@@ -71,17 +76,8 @@ async fn follow<T: Send + 'static>(mut task: Task<T>, view: &mut View) -> T {
     task.finish().await
 }
 
-/// `File.lean:3:5 name`, which terminals and editors can jump to.
 pub fn heading(place: &HolePlace) -> String {
-    let HolePlace { file, line, column, declaration, .. } = place;
-    inert(
-        format!(
-            "{}:{line}:{column} {}",
-            file.display(),
-            declaration.as_deref().unwrap_or_default()
-        )
-        .trim_end(),
-    )
+    inert(&place.to_string())
 }
 
 /// The string `field` of each JSON line in the file at `path`; `-` is standard input.

@@ -1,16 +1,14 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
-use amends_engine::{
-    Config, Job, SavedRun, Selection, Task, prove_files, prove_informally, read_prose,
-};
+use amends_engine::{Config, Job, Queue, SavedRun, Task, prove_informally, read_prose};
 use amends_protocol::{Command, Event, RunEvent};
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use futures::FutureExt;
 use indicatif::ProgressBar;
 
-use super::{Exit, selection, stop_on_signal};
+use super::{Exit, stop_on_signal, targets_of};
 use crate::flags::{self, SearchFlags};
 use crate::indexes::Indexes;
 use crate::report::View;
@@ -28,6 +26,9 @@ pub struct Arguments {
     /// Print one JSON object a hole
     #[arg(long)]
     json: bool,
+    /// In a folder or a project, also search holes where nothing has changed since the last try
+    #[arg(long)]
+    retry: bool,
     /// The theorem in prose. Alone it gets an informal proof; with a Lean file, both proofs
     #[arg(long, value_name = "FILE")]
     theorem: Option<PathBuf>,
@@ -52,7 +53,7 @@ pub struct Arguments {
 
 /// What the targets come to.
 enum Work {
-    Files(Vec<Selection>),
+    Files(Queue),
     /// A theorem in prose, or a run about one, at this path.
     Informal(PathBuf),
 }
@@ -74,21 +75,26 @@ fn plan(arguments: &Arguments) -> Result<(Work, Job)> {
     ) {
         (Some(run), None) if targets.len() == 1 => {
             let file = job.saved.insert(SavedRun::open(Path::new(run))?).selection()?;
-            file.map_or(Work::Informal(run.into()), |file| Work::Files(vec![file]))
+            file.map_or(Work::Informal(run.into()), |file| {
+                Work::Files(Queue { files: vec![file], ..Queue::default() })
+            })
         }
         (Some(run), _) => bail!("{run} is a run; resume it with no other target"),
         (None, Some(theorem)) if targets.is_empty() => {
             ensure!(job.proof.is_none(), "--proof formalizes a proof, so name the Lean file too");
             Work::Informal(theorem.clone())
         }
-        (None, _) => Work::Files(selection(&targets)?),
+        (None, _) => {
+            Work::Files(Queue::new(&targets_of(&targets)?, amends_engine::Work::Prove, false)?)
+        }
     };
     Ok((work, job))
 }
 
-pub async fn run(arguments: Arguments) -> Result<Exit> {
+pub async fn run(arguments: Arguments, how: amends_engine::Work) -> Result<Exit> {
     let (work, mut job) = plan(&arguments)?;
-    let Arguments { dry_run, json, autonomous, headless, interactive, flags, .. } = arguments;
+    let Arguments { dry_run, retry, json, autonomous, headless, interactive, flags, .. } =
+        arguments;
     let config = Config::load(flags)?
         .resuming(job.saved.as_ref().map(|it| it.settings.clone()).unwrap_or_default());
     let has_model = config.user_settings()?.names_model();
@@ -104,10 +110,14 @@ pub async fn run(arguments: Arguments) -> Result<Exit> {
     let at_terminal = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
     let is_steered = has_model && (interactive || at_terminal && !headless);
     job.asks_approval = is_steered && !autonomous;
+    ensure!(
+        !job.asks_approval || config.user_settings()?.agents.get() == 1,
+        "the steps of several agents cannot be approved one by one; add --autonomous"
+    );
 
     let engine = flags::engine_with(config, Indexes::for_one_command())?;
     let mut task = Task::start(&engine, job, |context| match work {
-        Work::Files(files) => prove_files(context, files, dry_run).boxed(),
+        Work::Files(queue) => Queue { work: how, dry_run, retry, ..queue }.run(context).boxed(),
         Work::Informal(path) => prove_informally(context, path).boxed(),
     });
     stop_on_signal(task.context());

@@ -189,7 +189,7 @@ impl Formalization {
                 return Ok(Err(why));
             }
             let new = skeleton.with(&self.paper, statement, code);
-            if self.dry_run || skeleton.source.replace_on_disk(&skeleton.path, &new)? {
+            if self.dry_run || run.context.change.replace(&skeleton.path, &skeleton.source, &new)? {
                 self.declared.put(&skeleton.path, &new, &self.paper);
                 skeleton.source = new;
                 return Ok(Ok(()));

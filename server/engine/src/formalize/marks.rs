@@ -129,7 +129,7 @@ impl Formalization {
             let is_ours = !amends_lean::is_dependency(Path::new(shown));
             let written = match self.dry_run || !is_ours {
                 true => Ok(is_ours),
-                false => change.before.replace_on_disk(&change.path, &change.after),
+                false => context.change.replace(&change.path, &change.before, &change.after),
             };
             match written {
                 Ok(true) => self.note_change(context, shown, &change.before, &change.after),

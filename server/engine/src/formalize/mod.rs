@@ -70,7 +70,7 @@ pub async fn formalize(context: &Context, request: Request) -> Result<Report> {
 
     let (mut run, mut ending) = (None, Ok(()));
     if !wanted.is_empty() {
-        skeleton.create(dry_run)?;
+        skeleton.create(&context.change, dry_run)?;
     }
     let doubtful = work.unreviewed(&only);
     if settings.names_model() && !(wanted.is_empty() && doubtful.is_empty()) {

@@ -131,7 +131,7 @@ impl Skeleton {
         Ok(Skeleton { path, shown, source, is_there: !is_blank && !is_foreign, before })
     }
 
-    pub fn create(&mut self, dry_run: bool) -> Result<()> {
+    pub fn create(&mut self, change: &crate::Change, dry_run: bool) -> Result<()> {
         if std::mem::replace(&mut self.is_there, true) || dry_run {
             return Ok(());
         }
@@ -139,7 +139,7 @@ impl Skeleton {
         std::fs::create_dir_all(folder).map_err(amends_lean::Error::at(folder))?;
         let opened = std::fs::File::options().append(true).create(true).open(&self.path);
         opened.map_err(amends_lean::Error::at(&self.path))?;
-        if !self.before.replace_on_disk(&self.path, &self.source)? {
+        if !change.replace(&self.path, &self.before, &self.source)? {
             self.reread(dry_run)?;
         }
         Ok(())

@@ -32,8 +32,11 @@ impl Limits {
     /// One hole's part of what the task has left.
     pub fn share(context: &Context, settings: &Settings) -> Limits {
         context.update_job(|job| {
-            let ways = job.holes_left.clamp(1, HOLES_PER_BUDGET);
-            Limits::of(settings).less(job.time, &job.spent).scaled(1.0 / ways as f64)
+            let ways = job.holes_left.clamp(1, HOLES_PER_BUDGET.max(settings.agents.get()));
+            Limits::of(settings)
+                .less(job.time, &job.spent)
+                .less(Duration::ZERO, &job.held)
+                .scaled(1.0 / ways as f64)
         })
     }
 

@@ -18,7 +18,7 @@ impl Run {
         subject: &str,
     ) -> Result<Arc<Run>> {
         let (theorem, workflow) = (Some(subject.to_owned()), Some(workflow.to_owned()));
-        let start = Start { theorem, workflow, ..Start::default() };
+        let start = Start { theorem, instructions: workflow.clone(), workflow, ..Start::default() };
         Run::start_on_share(context, settings, root, None, start).await
     }
 

@@ -42,7 +42,10 @@ use crate::{Context, Error, Found, Outcome, Result, planner, repair, sketch};
 pub(crate) struct Start {
     pub theorem: Option<String>,
     pub proof: Option<String>,
+    /// Set if it is not a search for a proof, and so cannot be resumed.
     pub workflow: Option<String>,
+    /// The workflow whose instructions the models get.
+    pub instructions: Option<String>,
     pub saved: Option<SavedRun>,
     /// What automation said, and how long it took.
     pub automation: Option<(Option<String>, Duration)>,
@@ -82,13 +85,19 @@ impl Run {
     ) -> Result<Arc<Run>> {
         let mut settings = settings.clone();
         Limits::share(context, &settings).store_in(&mut settings);
-        context.unless_stopped(Box::pin(Run::start(context, settings, root, hole, start))).await?
+        let held = Limits::of(&settings);
+        context.update_job(|job| job.hold(held, true));
+        let started = context
+            .unless_stopped(Box::pin(Run::start(context, settings, root, hole, start)))
+            .await;
+        started.and_then(|it| it).inspect_err(|_| context.update_job(|job| job.hold(held, false)))
     }
 
     /// Adds what this run has used to its task's account.
     pub fn charge_job(&self) {
         let spent = self.state(|state| state.spent);
         self.context.update_job(|job| {
+            job.hold(Limits::of(&self.settings), false);
             job.spent += spent;
             job.time += self.budget.time_used();
         });
@@ -104,7 +113,7 @@ impl Run {
     ) -> Result<Arc<Run>> {
         let no_model = "this needs a model; name one with --model (a run from elsewhere does not choose its own)";
         let models = Models::connect(&settings)?.ok_or(Error::Input(no_model.to_owned()))?;
-        let prompts = Prompts::load()?;
+        let prompts = Prompts::load(start.instructions.as_deref().unwrap_or("prove"), &settings)?;
         let brief = match hole {
             Some(hole) => Some(Brief::of(hole).await?),
             None => None,

@@ -132,6 +132,13 @@ impl SavedRun {
         };
         let places = vec![span.ok_or_else(gone)?];
         let path = path.canonicalize().map_err(amends_lean::Error::at(&path))?;
-        Ok(Some(Selection { path, shown: hole.file.clone(), source, places, is_exact: true }))
+        Ok(Some(Selection {
+            path,
+            shown: hole.file.clone(),
+            source,
+            places,
+            is_exact: true,
+            is_found: false,
+        }))
     }
 }

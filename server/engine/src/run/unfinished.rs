@@ -41,7 +41,10 @@ impl Unfinished {
             else {
                 continue;
             };
-            let was = problem.hole.as_ref().filter(|hole| root.join(&hole.file) == path);
+            let was = problem
+                .hole
+                .as_ref()
+                .filter(|hole| problem.workflow.is_none() && root.join(&hole.file) == path);
             let Some(hole) = was.and_then(|was| hole_in(text, was)).filter(|it| !seen.contains(it))
             else {
                 continue;

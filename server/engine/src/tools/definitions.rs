@@ -129,11 +129,28 @@ pub enum Tool {
         #[serde(default)]
         code: String,
     },
+    /// Run a workflow to its end, on the saved files and with the user's own settings and models.
+    /// Those that edit write only what is verified.
+    LeanWorkflow {
+        name: String,
+        /// Files, `FILE.lean:LINE`, or folders; the project if left out. For `formalize`, the paper.
+        #[serde(default)]
+        targets: Vec<String>,
+        /// Give diffs instead of changing files.
+        #[serde(default)]
+        dry_run: bool,
+        /// The prose for `draft`, or a name for `checkpoint`.
+        text: Option<String>,
+        /// For `eliminate`; all but the standard three if left out.
+        #[serde(default)]
+        axioms: Vec<String>,
+    },
 }
 
 /// Those that are about files and projects. A worker has only its hole.
-pub const CLIENT_TOOLS: [&str; 3] = ["lean_sorries", "lean_capabilities", "apply_verified_patch"];
+pub const CLIENT_TOOLS: [&str; 4] =
+    ["lean_workflow", "lean_sorries", "lean_capabilities", "apply_verified_patch"];
 /// Those that make sense with a project but no hole.
 pub const HOLELESS_TOOLS: [&str; 2] = ["lean_verify", "lean_search"];
 /// Those that change something.
-pub const WRITING_TOOLS: [&str; 1] = ["apply_verified_patch"];
+pub const WRITING_TOOLS: [&str; 2] = ["apply_verified_patch", "lean_workflow"];

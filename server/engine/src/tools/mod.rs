@@ -18,6 +18,7 @@ pub use self::definitions::WRITING_TOOLS;
 use self::definitions::*;
 use crate::prompts::head;
 use crate::run::Run;
+use crate::workflows::{Request, Spec};
 use crate::{Engine, Error, Result, Target, schema, select};
 
 /// What a worker reads of one result.
@@ -61,6 +62,10 @@ impl Toolbox {
 
     pub fn specs(&self) -> Vec<ToolSpec> {
         let mut specs = schema::specs::<Tool>(TAG);
+        if let Some(spec) = specs.iter_mut().find(|spec| spec.name == "lean_workflow") {
+            let workflows = Spec::all().iter().filter(|it| it.name != "search");
+            spec.description.extend(workflows.map(|it| format!(" `{}`: {}.", it.name, it.summary)));
+        }
         if let Some(run) = self.run() {
             specs.retain(|spec| match run.hole {
                 Some(_) => !CLIENT_TOOLS.contains(&&*spec.name),
@@ -136,6 +141,17 @@ impl Toolbox {
             }
             Tool::LeanAutoSearch { at, code, proof } => self.verify(&at, &code, &proof, true).await,
             Tool::LeanAxioms { at, name } => self.axioms(&at, name).await,
+            Tool::LeanWorkflow { name, targets, dry_run, text, axioms } => {
+                let request = Request {
+                    targets: targets.iter().map(|it| Target::parse(it)).collect(),
+                    dry_run,
+                    text,
+                    axioms,
+                };
+                Ok(serde_json::json!(
+                    Spec::named(&name)?.run_whole(&self.engine, request, |_| ()).await?
+                ))
+            }
             Tool::LeanSorries { file } => self.sorries(file).await,
             Tool::LeanCapabilities { file } => self.capabilities(file),
             Tool::ApplyVerifiedPatch { at, proof, code } => {

@@ -180,7 +180,9 @@ impl Toolbox {
                 let source = Source::read(path)?;
                 let is_current = self.open(path, &source).await? == *proof.before();
                 let new = source.with(&proof).filter(|_| is_current);
-                if !new.map_or(Ok(false), |new| source.replace_on_disk(path, &new))? {
+                if !new.map_or(Ok(false), |new| {
+                    crate::Change::default().replace(path, &source, &new)
+                })? {
                     return Err(Error::Input(
                         "the file changed meanwhile, so nothing was written; try again".to_owned(),
                     ));

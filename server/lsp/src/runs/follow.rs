@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use amends_engine::{Context, Error, Result};
+use amends_engine::{Context, Error, FileLock, Result};
+use amends_lean::layout::unhang;
 use amends_lean::text::apply_edits;
-use amends_lean::{Edit, Source, Span};
+use amends_lean::{Edit, Source, Span, Text, VerifiedProof};
 use amends_protocol::{Drafted, Settings};
 use tokio::sync::watch;
 
@@ -47,6 +48,29 @@ pub struct Proposal {
     pub draft: Option<Drafted>,
 }
 
+impl Proposal {
+    pub fn of(snapshot: &Snapshot, proof: &VerifiedProof, settings: &Settings) -> Proposal {
+        let audited = proof.audited();
+        let (helpers, assumed) = (&audited.candidate.helpers, audited.assumes.join(", "));
+        Proposal {
+            edits: snapshot.source.edits_for(proof).expect("the proof was judged on this text"),
+            shown: format!("{helpers}\n\n{}", unhang(&audited.written)).trim().to_owned(),
+            title: if assumed.is_empty() {
+                "Apply verified proof".to_owned()
+            } else {
+                format!("Apply proof that assumes {assumed}")
+            },
+            is_plain: helpers.is_empty() && (assumed.is_empty() || settings.assume_sorries),
+            caveat: if assumed.is_empty() {
+                assumed
+            } else {
+                format!("it rests on what is not proved: {assumed}")
+            },
+            draft: None,
+        }
+    }
+}
+
 pub enum Step {
     Propose(Box<Proposal>),
     /// Something changed outside the buffer. Ask again at once.
@@ -58,6 +82,10 @@ pub enum Step {
 
 /// What a run does. It is asked again for each new text, and should then reuse what it found.
 pub trait Work: Send + 'static {
+    /// Comes first. Work that needs no buffer ends here.
+    fn without_buffer(&mut self, _: &Context) -> impl Future<Output = Result<Option<End>>> + Send {
+        async { Ok(None) }
+    }
     fn propose(
         &mut self,
         context: &Context,
@@ -72,7 +100,8 @@ pub struct Follower {
     context: Context,
     changed: watch::Receiver<()>,
     /// The text that the last proposal adds, and how often the buffer will have that once it is applied.
-    expected: Option<(String, usize)>,
+    /// Then the whole text, as it will be if nothing else is typed.
+    expected: Option<(String, usize, Text)>,
 }
 
 impl Follower {
@@ -85,8 +114,11 @@ impl Follower {
         Follower { shared, id, context, changed, expected: None }
     }
 
-    pub async fn run(mut self, work: impl Work, settings: Result<Settings>) -> Result<End> {
+    pub async fn run(mut self, mut work: impl Work, settings: Result<Settings>) -> Result<End> {
         let (context, settings) = (self.context.clone(), settings?);
+        if let Some(end) = context.unless_stopped(Box::pin(work.without_buffer(&context))).await?? {
+            return Ok(end);
+        }
         let watching = watch_statement(self.shared.clone(), self.id, self.changed.clone());
         let working = async {
             tokio::select! {
@@ -102,13 +134,14 @@ impl Follower {
     /// What the editor answers is not to be trusted; only the text that it sends is.
     fn is_applied(&self) -> bool {
         let state = self.shared.state();
-        let shows = |(added, count): &(String, usize)| {
-            let run = state
-                .runs
-                .get(&self.id)
-                .filter(|it| it.place.is_none() || it.statement.is_none())?;
+        let shows = |(added, count, after): &(String, usize, Text)| {
+            let run = state.runs.get(&self.id)?;
             let source = Source::new(state.buffers.get(&run.path)?.text());
-            Some(source.text().matches(added).count() >= *count)
+            let may_be_in = run.place.is_none() || run.statement.is_none();
+            Some(
+                source.text() == after
+                    || may_be_in && source.text().matches(added).count() >= *count,
+            )
         };
         self.expected.as_ref().and_then(shows) == Some(true)
     }
@@ -156,7 +189,10 @@ impl Follower {
             };
             // Unless a change to the statement is undone at once, the watch on it ends the run.
             if self.shared.statement_of(self.id) != Statement::Changed {
-                match work.propose(&self.context, &snapshot, settings).await? {
+                let lock = FileLock::take(&self.context, &snapshot.path, true).await;
+                let step = work.propose(&self.context, &snapshot, settings).await?;
+                drop(lock);
+                match step {
                     Step::End(end) => return Ok(end),
                     Step::Again => continue,
                     Step::Wait(what_for) => self.context.activity(what_for),
@@ -194,7 +230,8 @@ impl Follower {
         let added =
             edits.last().map(|edit| edit.text.trim().replace("\r\n", "\n")).unwrap_or_default();
         let after = Source::new(apply_edits(snapshot.source.raw(), &edits));
-        self.expected = Some((added.clone(), after.text().matches(&added).count()));
+        self.expected =
+            Some((added.clone(), after.text().matches(&added).count(), after.text().clone()));
         if may_push == Some(true) {
             push(&self.shared, &snapshot.buffer, snapshot.buffer.text_edits(&edits)).await;
             if tokio::time::timeout(ECHO_TIME, self.changed.changed()).await.is_ok() {

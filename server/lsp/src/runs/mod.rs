@@ -8,6 +8,7 @@ mod prove;
 mod statement;
 mod view;
 mod whiteboard;
+mod workflow;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -25,6 +26,7 @@ pub use self::formalize::{comment_in, formalize};
 pub use self::prove::{find_unfinished, prove, resume};
 pub use self::view::Choice;
 pub use self::whiteboard::show_whiteboard;
+pub use self::workflow::{choices, workflow};
 use crate::buffer::Buffer;
 use crate::extension::{Hint, RunId, RunPhase, Section};
 use crate::state::State;
@@ -72,6 +74,8 @@ pub struct Run {
     pub closed_text: Option<Arc<str>>,
     /// A run whose file was closed never edits it unasked.
     pub was_closed: bool,
+    /// It works on saved files, and so has no place in a buffer.
+    pub is_on_disk: bool,
     /// It can do no more until its file is opened again.
     pub is_parked: bool,
     /// The user chose Apply, so the next offer goes into the buffer.
@@ -131,6 +135,7 @@ impl State {
             statement: declaration.map(|it| buffer.statement_words(it)),
             closed_text: None,
             was_closed: false,
+            is_on_disk: false,
             is_parked: false,
             is_accepted: false,
             offer: None,
@@ -172,6 +177,10 @@ impl State {
 }
 
 impl Run {
+    pub fn fills_hole(&self) -> bool {
+        matches!(self.workflow, "prove" | "deep") && !self.is_on_disk
+    }
+
     pub fn is_active(&self) -> bool {
         self.ending.is_none()
     }

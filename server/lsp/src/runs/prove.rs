@@ -5,10 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use amends_engine::{
-    Context, Error, Found, Job, Outcome, Result, SavedRun, Unfinished, check_provers, place_of,
-    solve,
+    Context, Error, Found, Job, Outcome, Result, Route, SavedRun, Unfinished, check_provers,
+    place_of, solve_by,
 };
-use amends_lean::layout::unhang;
 use amends_lean::{Hole, Source, Span, VerifiedProof};
 use amends_protocol::{Event, Settings};
 use tokio::sync::oneshot;
@@ -30,6 +29,7 @@ pub fn prove(
     buffer: &Buffer,
     mut holes: Vec<Span>,
     hint: Option<String>,
+    workflow: &'static str,
 ) {
     let mut state = shared.state();
     let Some(now) = state.buffers.get(path) else { return };
@@ -46,7 +46,7 @@ pub fn prove(
     }
     let (request, mut after) = (state.last_run + 1, None);
     for (index, &hole) in holes.iter().enumerate() {
-        let Some(run) = state.add_run("prove", path, hole) else { continue };
+        let Some(run) = state.add_run(workflow, path, hole) else { continue };
         run.request = request;
         run.hints.extend(hint.clone().map(|text| Hint { text, is_read: false }));
         let holes_left = holes.len() - index;
@@ -59,7 +59,7 @@ pub fn prove(
             shared.engine(),
             job,
             turn,
-            Proving::default(),
+            Proving { workflow: "prove", found: None },
         ));
     }
     shared.has_news.notify_one();
@@ -124,12 +124,19 @@ pub async fn resume(shared: &Arc<Shared>, id: RunId, with_more: bool) -> jsonrpc
     engine.config = Arc::new((*engine.config).clone().resuming(saved.settings.clone()));
     shared.update(id, |run| (run.ending, run.was_closed, run.request) = (None, false, id));
     let job = Job { saved: Some(saved), ..Job::default() };
-    tokio::spawn(launch(shared.clone(), id, engine, job, Turn::default(), Proving::default()));
+    tokio::spawn(launch(
+        shared.clone(),
+        id,
+        engine,
+        job,
+        Turn::default(),
+        Proving { workflow: "prove", found: None },
+    ));
     Ok(())
 }
 
-#[derive(Default)]
 struct Proving {
+    workflow: &'static str,
     found: Option<Found>,
 }
 
@@ -174,7 +181,16 @@ impl Work for Proving {
         context.emit(Event::HoleStarted { place: place_of(&hole, &snapshot.path) });
         let proof = match self.verify(&hole).await? {
             Some(proof) => proof,
-            None => match Box::pin(solve(context, &hole, settings, true)).await?.outcome {
+            None => match Box::pin(solve_by(
+                context,
+                &hole,
+                settings,
+                true,
+                Route { workflow: self.workflow, automation: None },
+            ))
+            .await?
+            .outcome
+            {
                 Outcome::Found(found) => {
                     self.found.insert(*found).audited.confirm().await?.map_err(Error::Input)?
                 }
@@ -198,23 +214,6 @@ impl Work for Proving {
         if !matches!(&now, Ok(Some(hole)) if hole.document() == proof.before()) {
             return Ok(Step::Again);
         }
-        let audited = proof.audited();
-        let (helpers, assumed) = (&audited.candidate.helpers, audited.assumes.join(", "));
-        Ok(Step::Propose(Box::new(Proposal {
-            edits: snapshot.source.edits_for(&proof).expect("the proof was judged on this text"),
-            shown: format!("{helpers}\n\n{}", unhang(&audited.written)).trim().to_owned(),
-            title: if assumed.is_empty() {
-                "Apply verified proof".to_owned()
-            } else {
-                format!("Apply proof that assumes {assumed}")
-            },
-            is_plain: helpers.is_empty() && (assumed.is_empty() || settings.assume_sorries),
-            caveat: if assumed.is_empty() {
-                assumed
-            } else {
-                format!("it rests on what is not proved: {assumed}")
-            },
-            draft: None,
-        })))
+        Ok(Step::Propose(Box::new(Proposal::of(snapshot, &proof, settings))))
     }
 }

@@ -51,7 +51,7 @@ impl Shared {
         let now = state.buffers.get(&run.path).and_then(|buffer| {
             let declaration = buffer.declaration_at(place.start);
             let declaration =
-                declaration.filter(|it| run.workflow != "prove" || it.holes.contains(&place));
+                declaration.filter(|it| !run.fills_hole() || it.holes.contains(&place));
             Some(buffer.statement_words(declaration?))
         });
         match now {

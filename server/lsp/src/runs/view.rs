@@ -80,7 +80,9 @@ impl Run {
 
     pub fn doing(&self) -> &'static str {
         match self.workflow {
-            "prove" => "Proving",
+            "prove" | "deep" => "Proving",
+            "golf" => "Shortening",
+            "repair" => "Repairing",
             "draft" => "Formalizing",
             _ => "Working",
         }
@@ -88,11 +90,12 @@ impl Run {
 
     pub fn status(&self) -> String {
         let headline = match (self.ending, self.phase()) {
-            (Some(Ending::Applied), _) if self.workflow == "prove" => "Proved",
+            (Some(Ending::Applied), _) if self.fills_hole() => "Proved",
             (Some(Ending::Applied), _) => "Applied",
             (Some(Ending::Reported), _) => "Done",
             (Some(Ending::Unproved), _) => "Not proved",
             (Some(Ending::Refuted), _) => "False",
+            (Some(Ending::Moot), _) if !self.fills_hole() => "Unchanged",
             (Some(Ending::Stopped | Ending::Moot), _) => "Stopped",
             (Some(Ending::Failed), _) => "Failed",
             (Some(Ending::Interrupted), _) => "Unfinished",
@@ -132,7 +135,7 @@ impl Run {
     }
 
     pub fn is_steerable(&self) -> bool {
-        self.has_model && self.context.is_some() && self.proposal.is_none()
+        self.has_model && !self.is_on_disk && self.context.is_some() && self.proposal.is_none()
     }
 
     pub fn choices(&self, editor: &Editor, buffer: Option<&Buffer>) -> Vec<Choice> {
@@ -146,7 +149,7 @@ impl Run {
                 is_in_lens: command != WHITEBOARD,
             }));
         };
-        let (noun, is_proof) = (self.noun(), self.workflow == "prove");
+        let (noun, is_proof) = (self.noun(), self.fills_hole());
         let is_there = self.place.is_some() && buffer.is_some();
         let is_resumable = is_proof && is_there && self.folder.is_some();
         match (self.ending, &self.offer) {

@@ -33,6 +33,7 @@ pub fn check(root: &Path, removal: Removal) -> Vec<Finding> {
     };
     let groups = [
         ("indexes", children(&cache, "search/libraries")),
+        ("outcomes", children(&cache, "outcomes")),
         (
             "programs",
             children(&cache, "programs")

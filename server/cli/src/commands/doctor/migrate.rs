@@ -4,6 +4,7 @@ use std::path::Path;
 
 use amends_engine::Config;
 use amends_engine::formalize::unreadable_records;
+use amends_engine::workflows::unreadable_checkpoints;
 use amends_protocol::RUN_FORMAT;
 use amends_store::{Error, RunFolder};
 
@@ -28,6 +29,12 @@ pub fn check(root: &Path) -> Vec<Finding> {
     );
     findings.extend(
         unreadable_records(root).into_iter().map(|error| Finding::degraded("papers", error)),
+    );
+
+    findings.extend(
+        unreadable_checkpoints(root)
+            .into_iter()
+            .map(|error| Finding::degraded("checkpoints", error)),
     );
 
     let ignored = Config::ignored_keys(root).join(", ");

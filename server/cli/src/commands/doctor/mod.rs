@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use amends_engine::Config;
+use amends_engine::workflows::Report;
 use amends_lean::Project;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
@@ -116,6 +117,23 @@ pub async fn examine(request: Request) -> Vec<Examined> {
     examined
 }
 
+/// For an editor or an agent. It removes nothing.
+pub async fn report(near: PathBuf, config: Config) -> Report {
+    let examined = examine(Request { near, config: Some(config), ..Request::default() }).await;
+    Report {
+        text: examined
+            .iter()
+            .map(|it| format!("{}\n", console::strip_ansi_codes(&lines(&it.finding))))
+            .collect(),
+        results: examined.iter().map(|it| serde_json::json!(it)).collect(),
+        ok: is_well(&examined),
+    }
+}
+
+fn is_well(examined: &[Examined]) -> bool {
+    examined.iter().all(|it| matches!(it.finding.status, Health::Ok | Health::Off))
+}
+
 pub async fn run(arguments: Arguments) -> Result<Exit> {
     let Arguments { topic, runs, dry_run, json } = arguments;
     anyhow::ensure!(topic == Topic::Cleanup || !runs, "--runs belongs to `amends doctor cleanup`");
@@ -134,8 +152,7 @@ pub async fn run(arguments: Arguments) -> Result<Exit> {
             group.iter().for_each(|it| terminal::print(&lines(&it.finding)));
         }
     }
-    let is_well = examined.iter().all(|it| matches!(it.finding.status, Health::Ok | Health::Off));
-    Ok(if is_well { Exit::Done } else { Exit::SomethingLeft })
+    Ok(if is_well(&examined) { Exit::Done } else { Exit::SomethingLeft })
 }
 
 fn lines(finding: &Finding) -> String {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use amends_engine::workflows::{ModelUse, Spec};
 use amends_engine::{Result, check_provers, model_choices, model_program};
 use amends_protocol::Settings;
 
@@ -19,7 +20,12 @@ pub fn check(settings: Result<Settings>) -> Vec<Finding> {
     let used = roles.into_iter().flatten().collect::<BTreeSet<_>>();
     let mut findings = Vec::new();
     if used.is_empty() {
-        let detail = "none is named, so only automation runs and nothing leaves this machine";
+        let needy =
+            Spec::all().iter().filter(|it| it.model == ModelUse::Required).map(|it| it.name);
+        let detail = format!(
+            "none is named, so only automation runs and nothing leaves this machine; these need one: {}",
+            needy.collect::<Vec<_>>().join(", ")
+        );
         findings.push(
             Finding::off("model", detail)
                 .mend("pass --model NAME, or set `model` in your config file"),

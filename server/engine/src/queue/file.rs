@@ -1,0 +1,406 @@
+//! Works on the places of one file on disk, and writes what passes the gate.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use amends_lean::text::{position_of, relocate};
+use amends_lean::{Audited, Document, Hole, Source, Span};
+use amends_protocol::{Event, HolePlace, HoleReport, Settings};
+use serde_json::json;
+
+use super::memory::{Memory, Recalled};
+use super::{Common, Work};
+use crate::rework::{Rework, Site, errors_outside_proofs};
+use crate::solve::{BUDGET_USED, Route, solve_by};
+use crate::workflows::Blocker;
+use crate::{Context, Error, Found, Outcome, Result, Selection, Solved, place_of};
+
+/// Proofs wait this long to be written, so that the rest of the file is checked once for many.
+const WRITE_INTERVAL: Duration = Duration::from_secs(10);
+/// A file that changes this often under us is being edited; the editor is the place to ask.
+const MAX_REREADS: usize = 20;
+
+/// A place that may be a hole.
+struct Item {
+    /// In the text on disk.
+    span: Span,
+    /// With the line and column that it had when we started.
+    place: HolePlace,
+    /// From a search in a text that has changed since, or from one that waits to be reported.
+    solved: Option<Solved>,
+    /// From an earlier command.
+    remembered: Option<Box<HoleReport>>,
+    spent: Duration,
+}
+
+pub struct FileJob<'a> {
+    common: &'a Common<'a>,
+    context: &'a Context,
+    file: &'a Selection,
+    settings: Settings,
+    dry_run: bool,
+    pub memory: Option<Memory>,
+    /// What is on disk; in a dry run, what would be.
+    pub source: Source,
+    queue: VecDeque<Item>,
+    /// Searched, and reported once the proofs among them are written.
+    searched: Vec<Item>,
+    unwritten: Option<Audited>,
+    write_by: Instant,
+    /// Set once a batch has failed the last layer; then each proof takes it alone.
+    confirm_each: bool,
+    rereads: usize,
+    /// How many of the queue's places are in the count of all files.
+    counted: usize,
+}
+
+impl<'a> FileJob<'a> {
+    pub fn new(
+        common: &'a Common<'a>,
+        file: &'a Selection,
+        settings: Settings,
+        memory: Option<Memory>,
+    ) -> Self {
+        let item = |&span: &Span| {
+            let (line, column) = position_of(file.source.text(), span.start);
+            let place =
+                HolePlace { file: file.shown.clone(), line, column, ..HolePlace::default() };
+            Item { span, place, solved: None, remembered: None, spent: Duration::ZERO }
+        };
+        FileJob {
+            common,
+            context: common.context,
+            file,
+            settings,
+            dry_run: common.queue.dry_run,
+            memory,
+            source: file.source.clone(),
+            queue: file.places.iter().map(item).collect(),
+            searched: Vec::new(),
+            unwritten: None,
+            write_by: Instant::now() + WRITE_INTERVAL,
+            confirm_each: false,
+            rereads: 0,
+            counted: file.places.len(),
+        }
+    }
+
+    pub async fn run(&mut self) -> Result<()> {
+        let mut holes = 0;
+        while !self.queue.is_empty() {
+            let result = Box::pin(self.search_next()).await;
+            self.count(self.queue.len());
+            holes += usize::from(matches!(result, Ok(true)));
+            // The next search may be a long one with a model, which a finished proof must not wait for.
+            let is_due = self.unwritten.is_none()
+                || self.confirm_each
+                || self.settings.names_model()
+                || Instant::now() >= self.write_by;
+            if is_due || self.queue.is_empty() || result.is_err() {
+                self.write().await?;
+            }
+            result?;
+        }
+        match &self.common.queue.work {
+            Work::Rework(Rework::Repair) if !self.file.is_exact => {
+                let document = self.context.unless_stopped(self.open()).await??;
+                let errors = self
+                    .context
+                    .unless_stopped(errors_outside_proofs(&document, &self.file.shown))
+                    .await??;
+                errors.into_iter().for_each(|report| self.common.report(report));
+                Ok(())
+            }
+            Work::Prove | Work::Deep if holes == 0 && self.file.is_exact => {
+                Err(self.file.no_hole())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Makes `left` this file's part in the count of places that are left.
+    fn count(&mut self, left: usize) {
+        let was = std::mem::replace(&mut self.counted, left);
+        let update = |all: usize| Some((all + left).saturating_sub(was));
+        let _ = self.common.holes_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, update);
+    }
+
+    async fn open(&self) -> Result<Document> {
+        let open =
+            |settings| self.context.engine.open(&self.file.path, self.source.text(), settings);
+        let is_ours = |target: &String| {
+            self.common
+                .written
+                .lock()
+                .expect("not poisoned")
+                .iter()
+                .any(|it| target.split(':').next() == Some(it))
+        };
+        let building = Settings { build: true, ..self.settings.clone() };
+        match open(&self.settings).await {
+            // What our own writes put out of date is ours to rebuild. Anything else may take hours.
+            Err(Error::Lean(amends_lean::Error::StaleImports(_, stale)))
+                if !stale.is_empty() && stale.iter().all(is_ours) =>
+            {
+                self.context.activity("rebuilding the imports that were just changed");
+                let _alone = self.common.building.lock().await;
+                open(&building).await
+            }
+            opened => opened,
+        }
+    }
+
+    fn should_write<'o>(&self, outcome: &'o Outcome) -> Option<&'o Audited> {
+        let Outcome::Found(found) = outcome else { return None };
+        // A reworked proof comes only if it assumes no more than the old one did.
+        let is_rework = matches!(self.common.queue.work, Work::Rework(_));
+        (found.audited.assumes.is_empty() || self.settings.assume_sorries || is_rework)
+            .then_some(&found.audited)
+    }
+
+    /// Searches at the first place of the queue. Returns whether it is a hole.
+    async fn search_next(&mut self) -> Result<bool> {
+        let context = self.context;
+        // Proofs that wait to be written are in the text already, so they serve the holes below.
+        let text =
+            self.unwritten.as_ref().map_or(self.source.text(), |it| it.after().text()).clone();
+        let from_end = self.source.text().len() - self.queue[0].span.start;
+        let span = Span::at(text.len() - from_end, self.queue[0].span.range().len());
+        let recalled = self.memory.as_mut().map_or(Recalled::Nothing, |it| it.recall(&text, span));
+        if let Recalled::Same(report) = recalled {
+            let item = self.queue.pop_front().expect("the queue is not empty");
+            let Some(report) = report else { return Ok(false) };
+            self.searched.push(Item { remembered: Some(report), ..item });
+            return Ok(true);
+        }
+        let document = match &self.unwritten {
+            Some(audited) => audited.after().clone(),
+            None => {
+                context.activity(context.engine.opening_activity(&self.file.path));
+                context.unless_stopped(self.open()).await??
+            }
+        };
+        let Some((hole, site)) = context.unless_stopped(self.hole_at(&document, span)).await??
+        else {
+            self.memory.iter_mut().for_each(|memory| memory.record(&text, span, None));
+            self.queue.pop_front();
+            return Ok(false);
+        };
+        let (started, item) = (Instant::now(), &self.queue[0]);
+        let HolePlace { line, column, .. } = item.place;
+        let place = HolePlace { line, column, ..place_of(&hole, &self.file.shown) };
+        context.emit(Event::HoleStarted { place: place.clone() });
+        let known = match item.solved.clone() {
+            Some(Solved { outcome: Outcome::Found(found), run }) => {
+                let again = match &site {
+                    Some(site) => site.again(&found).await?,
+                    None => found.again(&hole).await?,
+                };
+                self.still_holds(again).await?.map(|outcome| Solved { outcome, run })
+            }
+            solved => solved.filter(|_| place.goal == item.place.goal),
+        };
+        // If the search fails, its report still says what the hole is.
+        self.queue[0].place = place.clone();
+        context.update_job(|job| job.holes_left = self.common.holes_left.load(Ordering::Relaxed));
+        let solved = match (known, &site) {
+            (Some(solved), _) => Ok(solved),
+            (None, Some(site)) => {
+                Box::pin(site.rework(context, &self.settings, self.confirm_each)).await
+            }
+            (None, None) => {
+                let route = self.route(&place, recalled);
+                Box::pin(solve_by(context, &hole, &self.settings, self.confirm_each, route)).await
+            }
+        };
+        self.queue[0].spent += started.elapsed();
+        let Solved { mut outcome, run } = solved?;
+        // A proof that is only shown joins no batch, so it takes the last layer now.
+        if let (Outcome::Found(found), None) = (&outcome, self.should_write(&outcome))
+            && let Err(reason) = found.audited.confirm().await?
+        {
+            outcome = Outcome::Unproved(reason);
+        }
+
+        let audited = self.should_write(&outcome).cloned();
+        let solved = Solved { outcome, run };
+        let report = solved.report(place, Duration::ZERO, false);
+        // These hang on what other holes have spent, or on the text below.
+        let is_chance = [BUDGET_USED, "refused"]
+            .iter()
+            .any(|words| report.message.iter().any(|it| it.contains(words)));
+        if let Some(memory) = self.memory.as_mut().filter(|_| audited.is_none() && !is_chance) {
+            memory.record(&text, span, Some(report));
+        }
+        self.queue[0].solved = Some(solved);
+        self.unwritten = match (self.unwritten.clone(), audited) {
+            (Some(earlier), Some(next)) => match earlier.followed_by(&next) {
+                Some(both) => Some(both),
+                // Its helpers go above an earlier proof. Write that first; this is judged again.
+                None => return self.write().await.map(|()| true),
+            },
+            (earlier, next) => earlier.or(next),
+        };
+        self.searched.extend(self.queue.pop_front());
+        Ok(true)
+    }
+
+    /// For rework, the hole is where the proof stands, in a text without it.
+    async fn hole_at(
+        &self,
+        document: &Document,
+        span: Span,
+    ) -> Result<Option<(Hole, Option<Site>)>> {
+        Ok(match &self.common.queue.work {
+            Work::Rework(rework) => {
+                Site::at(rework, document, span).await?.map(|it| (it.hole.clone(), Some(it)))
+            }
+            _ => document.first_hole(span).await?.map(|hole| (hole, None)),
+        })
+    }
+
+    /// Chooses by the hole's history how to begin.
+    fn route(&self, place: &HolePlace, recalled: Recalled) -> Route {
+        let failures = self.memory.as_ref().map_or(0, |memory| memory.failures(place));
+        let blocker = if failures > 0 && self.settings.names_model() {
+            Blocker::Stuck
+        } else {
+            Blocker::Hard
+        };
+        let is_deep = self.common.queue.work == Work::Deep;
+        let route = Route {
+            workflow: if is_deep { "deep" } else { &blocker.route().workflow },
+            automation: match recalled {
+                Recalled::AutomationFailed(said) if !is_deep => Some(said),
+                _ => None,
+            },
+        };
+        if failures > 0 || route.automation.is_some() {
+            let reason = format!(
+                "models have failed on this goal {failures} times; {}",
+                route.automation.as_deref().unwrap_or("automation runs")
+            );
+            let fields = json!({ "file": place.file, "line": place.line, "blocker": blocker, "workflow": route.workflow, "reason": reason });
+            self.common.monitor(|it| it.log("routed", fields));
+        }
+        route
+    }
+
+    async fn still_holds(&self, found: Option<Found>) -> Result<Option<Outcome>> {
+        let Some(found) = found else { return Ok(None) };
+        let holds = !self.confirm_each || found.audited.confirm().await?.is_ok();
+        Ok(holds.then(|| Outcome::Found(Box::new(found))))
+    }
+
+    /// Runs the gate's last layer on the waiting proofs, writes them, and reports their holes.
+    async fn write(&mut self) -> Result<()> {
+        if let Some(audited) = self.unwritten.take() {
+            self.context.activity("checking the rest of the file");
+            let started = Instant::now();
+            let Ok(proof) = audited.confirm().await? else {
+                self.confirm_each = true;
+                self.search_again();
+                return Ok(());
+            };
+            // In a long file, keep this check to a small share of the time.
+            self.write_by = Instant::now() + WRITE_INTERVAL.max(started.elapsed() * 5);
+            let new = self.source.with(&proof).expect("the proof was judged on this text");
+            let is_current = *proof.before() == self.open().await?;
+            if !is_current
+                || !self.dry_run
+                    && !self.context.change.replace(&self.file.path, &self.source, &new)?
+            {
+                return self.reread();
+            }
+            self.common
+                .written
+                .lock()
+                .expect("not poisoned")
+                .extend((!self.dry_run).then(|| proof.before().module().to_owned()));
+            for item in &mut self.queue {
+                let start = item.span.start + new.text().len() - self.source.text().len();
+                item.span = Span::at(start, item.span.range().len());
+            }
+            self.source = new;
+        }
+        for item in std::mem::take(&mut self.searched) {
+            if let Some(report) = item.remembered {
+                let place = HolePlace {
+                    file: item.place.file,
+                    line: item.place.line,
+                    column: item.place.column,
+                    ..report.place
+                };
+                self.common.report(HoleReport { place, remembered: true, run: None, ..*report });
+                continue;
+            }
+            let solved = item.solved.expect("it was searched");
+            self.report(
+                &solved,
+                item.place,
+                item.spent,
+                self.should_write(&solved.outcome).is_some(),
+            );
+        }
+        Ok(())
+    }
+
+    fn report(&self, solved: &Solved, place: HolePlace, spent: Duration, filled: bool) {
+        let report = solved.report(place, spent, filled);
+        if let Some(blocker) = Blocker::of(report.status, report.run.is_some()).filter(|_| !filled)
+        {
+            let (file, line, route) = (&report.place.file, report.place.line, blocker.route());
+            let fields = json!({ "file": file, "line": line, "blocker": blocker, "workflow": route.workflow, "reason": route.advice });
+            self.common.monitor(|it| it.log("advised", fields));
+        }
+        self.common.report(report);
+    }
+
+    fn search_again(&mut self) {
+        for item in self.searched.drain(..).rev() {
+            self.queue.push_front(Item { remembered: None, ..item });
+        }
+    }
+
+    /// The file or its imports changed. Follows each hole into the new text, with its proof.
+    fn reread(&mut self) -> Result<()> {
+        self.search_again();
+        self.rereads += 1;
+        if self.rereads > MAX_REREADS {
+            let file = self.file.shown.display();
+            return Err(Error::Input(format!(
+                "{file} keeps changing; try again when it is at rest"
+            )));
+        }
+        let new = if self.dry_run { self.source.clone() } else { Source::read(&self.file.path)? };
+        for mut item in std::mem::take(&mut self.queue) {
+            match relocate(self.source.text(), item.span, new.text()) {
+                Some(span) => {
+                    item.span = span;
+                    self.queue.push_back(item);
+                }
+                None if item.solved.is_some() => {
+                    let outcome =
+                        Outcome::Error("the hole was edited during the search".to_owned());
+                    self.report(&outcome.into(), item.place, item.spent, false);
+                }
+                None => {}
+            }
+        }
+        self.source = new;
+        Ok(())
+    }
+
+    /// Reports for the holes that `error` kept us from finishing.
+    pub fn abandon(&mut self, error: &Error) -> Vec<HoleReport> {
+        self.search_again();
+        self.count(0);
+        // Of a file's proofs, only the one in hand is known to have needed anything.
+        if matches!(self.common.queue.work, Work::Rework(_)) {
+            self.queue.retain(|item| !item.place.goal.is_empty());
+        }
+        let solved = Solved::from(Outcome::of_error(error));
+        self.queue.drain(..).map(|item| solved.report(item.place, item.spent, false)).collect()
+    }
+}
