@@ -42,6 +42,8 @@ enum Command {
     Index(commands::index::Arguments),
     /// Say what works, what does not and why, and what mends it
     Doctor(commands::doctor::Arguments),
+    /// Hide proofs in a copy of some files, and measure who finds them again
+    Bench(commands::bench::Arguments),
     /// Install an optional part
     Setup(commands::setup::Arguments),
     /// Serve an editor on standard input and output
@@ -63,6 +65,7 @@ async fn main() {
         Command::Search(arguments) => commands::search::run(arguments).await,
         Command::Index(arguments) => commands::index::run(arguments).await,
         Command::Doctor(arguments) => commands::doctor::run(arguments).await,
+        Command::Bench(arguments) => commands::bench::run(arguments).await,
         Command::Setup(arguments) => commands::setup::run(arguments).await,
         Command::Lsp(arguments) => commands::lsp::run(arguments).await,
         Command::Mcp(arguments) => commands::mcp::run(arguments).await,

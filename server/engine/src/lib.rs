@@ -2,6 +2,7 @@
 
 mod automation;
 mod choices;
+pub mod bench;
 mod config;
 pub mod draft;
 mod error;

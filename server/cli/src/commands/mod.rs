@@ -3,6 +3,7 @@
 pub mod doctor;
 pub mod draft;
 pub mod formalize;
+pub mod bench;
 pub mod index;
 pub mod lsp;
 pub mod mcp;
