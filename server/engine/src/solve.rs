@@ -60,16 +60,18 @@ pub async fn solve(
         let started = Instant::now();
         let time =
             if has_model && !limits.time.is_zero() { limits.time / 2 } else { Duration::MAX };
-        let searching = Box::pin(automation::prove(
-            hole,
-            time.min(settings.time_per_sorry.0),
-            confirm || has_model,
-        ));
+        let options = automation::Options {
+            time: time.min(settings.time_per_sorry.0),
+            confirm: confirm || has_model,
+            assume_sorries: settings.assume_sorries,
+            without: Vec::new(),
+        };
+        let searching = Box::pin(automation::prove_with(hole, &options));
         fallback = match context.unless_stopped(searching).await? {
             Err(error @ Error::Lean(amends_lean::Error::NeedsChecker(_))) => {
                 Outcome::Error(error.to_string())
             }
-            outcome => outcome?,
+            outcome => outcome?.0,
         };
         let needs_informal = start.theorem.is_some() && start.proof.is_none();
         match &fallback {

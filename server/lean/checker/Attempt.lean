@@ -55,7 +55,7 @@ structure Ran where
 def Goal.run (goal : Goal) (candidate : Candidate) (source : String) (heartbeats : Nat)
     (cancel : IO.CancelToken) : IO (Except MessageData Ran) := do
   let searches := (candidate.stx.find? (searchKeyword? · |>.isSome)).isSome
-  let action : MetaM _ := goal.id.withContext do
+  let action : MetaM _ := goal.within do
     let statements ← goalTypes goal.id
     let levelNames := (statements.foldl collectLevelParams {}).params.toList
     let elaborate := Term.withDeclName goal.declaration do
@@ -75,23 +75,25 @@ def Goal.run (goal : Goal) (candidate : Candidate) (source : String) (heartbeats
       return .error "the tactic gave up and left a `sorry`"
     let suggestions := core.infoState.trees.toArray.flatMap (suggestionsIn (FileMap.ofString source))
     let core := { core with infoState := { enabled := false } }
-    let goals := left.toArray.map fun id => { context := { goal.context with mctx }, core, id }
+    let goals := left.toArray.map fun id => { goal with context := { goal.context with mctx }, core, id }
     return .ok { goals, suggestions, proof, env := core.env, statements }
 
-/-- `¬ ∀ hypotheses, target`, in the lowest universe: one instance is enough to refute it. -/
+/-- `¬ ∀ hypotheses, target`, in the universe of `Nat`: one instance is enough to refute it. -/
 private def Goal.negate (goal : Goal) (cancel : IO.CancelToken) : IO Goal := do
   let (id, mctx) ← goal.inspect cancel do
-    let locals := (← getLCtx).decls.toArray.filterMap (·.filter (!·.isImplementationDetail))
+    let locals ← visibleLocals
     let claim ← instantiateMVars (← mkForallFVars (locals.map (·.toExpr)) (← goal.id.getType))
     let levels := (collectLevelParams {} claim).params.toList
-    let claim := claim.instantiateLevelParams levels (levels.map fun _ => .zero)
+    -- Numbers fit `Type 0` and `Sort 1`.
+    let lowest name : Level := if (claim.find? (· == .sort (.param name))).isSome then 1 else 0
+    let claim := claim.instantiateLevelParams levels (levels.map lowest)
     let id : MVarId := ⟨`_amends_negation⟩
     modifyMCtx (·.addExprMVarDecl id .anonymous {} #[] (mkNot claim) .syntheticOpaque)
     return (id, ← getMCtx)
   return { goal with id, context := { goal.context with mctx } }
 
 /-- Saved goals are only a cache, so they are all dropped when there are this many. -/
-private def goalsKept := 2000
+private def goalsKept := 4000
 
 private def pathKey (negated : Bool) (steps : Array Step) (tactic : String) : String :=
   s!"{negated}{(toJson steps).compress}{tactic}"
@@ -141,14 +143,51 @@ structure AttemptRequest extends GoalPath where
 def Goal.print (goal : Goal) (cancel : IO.CancelToken) : IO String :=
   goal.inspect cancel (return toString (← ppGoal goal.id))
 
-/-- Equal for goals with the same hypotheses and target, whatever their variables are called. -/
+/-- `base`, or the first of `base'`, `base₁`, `base₂`, … that is not taken. -/
+def unusedName (taken : Array String) (base : String) : String :=
+  let endings := ["", "'"] ++ (List.range 60).map fun index => (index + 1).toSubscriptString
+  (endings.map (base ++ ·)).find? (!taken.contains ·) |>.getD base
+
+/-- What a person might call a variable or a hypothesis that Lean has named. -/
+def plainName (declaration : LocalDecl) : MetaM String := do
+  let given := declaration.userName.eraseMacroScopes.toString
+  if ← isProof declaration.toExpr then
+    return if given.endsWith "ih" then "ih" else if given.startsWith "h" then given else "h"
+  return if given.front == '_' || given.contains '.' then "x" else given
+
+/-- The arguments of `rename_i` that make all of the context accessible. -/
+private def missingNames : MetaM (Array String) := do
+  let locals ← visibleLocals
+  let mut taken ← locals.filterMapM accessibleName?
+  let mut names := #[]
+  for declaration in locals do
+    if (← accessibleName? declaration).isSome then continue
+    if (← isClass? declaration.type).isSome then
+      unless names.isEmpty do names := names.push "_"
+    else
+      let name := unusedName taken (← plainName declaration)
+      (taken, names) := (taken.push name, names.push name)
+  return names
+
 private def Goal.summary (goal : Goal) (explain : Bool) (cancel : IO.CancelToken) : IO Json := do
   let text ← if explain then goal.print cancel else pure ""
   goal.inspect cancel do
+    let types ← goalTypes goal.id
     let locals := (← getLCtx).getFVars
-    let types := (← goalTypes goal.id).map (·.abstract locals)
+    let names := (← visibleLocals).map (·.userName.eraseMacroScopes)
+    let fingerprint := hash (types.map (·.abstract locals), names)
     return json% {
-      text: $text, fingerprint: $((hash types).toUInt32.toNat), entangled: $(types.any (·.hasExprMVar)) }
+      text: $text, fingerprint: $fingerprint.toNat, entangled: $(types.any (·.hasExprMVar)),
+      size: $(← types.foldlM (fun sum type => return sum + (← type.numObjs)) 0),
+      isFalse: $(types.back?.any (·.cleanupAnnotations.isFalse)),
+      tag: $((← goal.id.getTag).eraseMacroScopes.toString), unnamed: $(← missingNames) }
+
+/-- The declarations that a proof uses, looking through the auxiliary ones that it made. -/
+private partial def namesUsed (before after : Environment) (proof : Expr) : Array String :=
+  proof.getUsedConstants.flatMap fun name =>
+    match before.contains name, after.find? name with
+    | false, some (.thmInfo info) => namesUsed before after info.value |>.push (displayName name)
+    | _, _ => #[displayName name]
 
 def attempt (hole : Hole) (request : AttemptRequest) (rules : Rules) (cancel : IO.CancelToken) :
     IO Json := do
@@ -156,6 +195,7 @@ def attempt (hole : Hole) (request : AttemptRequest) (rules : Rules) (cancel : I
   let mut left := #[]
   let mut suggestions := #[]
   let mut assumed := #[]
+  let mut uses := #[]
   let mut isTerm := false
   for goal in ← hole.follow request.toGoalPath rules cancel do
     let candidate ← match parseCandidate goal source with
@@ -165,21 +205,25 @@ def attempt (hole : Hole) (request : AttemptRequest) (rules : Rules) (cancel : I
       return json% { outcome: "rejected", message: $objection }
     let limit := if request.heartbeats == 0 then maxHeartbeats.get goal.context.options
       else request.heartbeats
+    let start ← IO.getNumHeartbeats
     let ran ← match ← goal.run candidate source limit cancel with
       | .ok ran => pure ran
       | .error error =>
-        let message ← if request.explain then error.toString else pure ""
+        let isSpent := (← IO.getNumHeartbeats) - start ≥ limit * 1000
+        let message ← if request.explain then error.toString
+          else pure (if isSpent then "out of heartbeats" else "")
         return json% { outcome: "failed", message: $message }
     if ran.goals.isEmpty then
       if request.negated then checkDisproof goal ran
       assumed := assumed ++ assumptions ran.env rules ran.proof.getUsedConstants ran.statements
+      uses := uses ++ namesUsed goal.core.env ran.env ran.proof
     left := left ++ ran.goals
     suggestions := suggestions ++ ran.suggestions.map fun (span, text) => json% { span: $span, text: $text }
     isTerm := candidate.isTerm
   unless left.isEmpty do hole.remember request.toGoalPath source left
   return json% {
     outcome: "ran", goals: $(← left.mapM (·.summary request.explain cancel)), isTerm: $isTerm,
-    suggestions: $suggestions, assumes: $(assumed.map displayName) }
+    suggestions: $suggestions, assumes: $(assumed.map displayName), uses: $uses }
 
 /-- Builds the index behind `exact?`. Cancelling that would throw the work away. -/
 def warmLibrarySearch (goal : Goal) : IO Unit := do

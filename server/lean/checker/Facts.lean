@@ -1,4 +1,4 @@
-import Attempt
+import Premises
 
 /-! Describes a goal, for Rust to choose tactics and to write prompts from. -/
 
@@ -19,12 +19,11 @@ private def inductive? (type : Expr) : MetaM (Option InductiveVal) := do
 
 private def describeLocal (target : Expr) (declaration : LocalDecl) : MetaM Json := do
   let type ← instantiateMVars declaration.type
-  let name := declaration.userName
-  let isVisible := (← getLCtx).findFromUserName? name |>.any (·.fvarId == declaration.fvarId)
   let shape? ← inductive? type
   return json% {
-    name: $(if isVisible && !name.hasMacroScopes then some name.toString else none),
+    name: $(← accessibleName? declaration),
     head: $(headName (← whnfR type)),
+    result: $(headName type.getForallBody),
     isProof: $(← isProp type),
     isInstance: $((← isClass? type).isSome),
     isLet: $declaration.isLet,
@@ -34,16 +33,43 @@ private def describeLocal (target : Expr) (declaration : LocalDecl) : MetaM Json
 
 private def binderNames (target : Expr) : MetaM (Array String) :=
   forallTelescope target fun binders _ => do
-    let mut names := #[]
-    let mut context ← getLCtx
-    for binder in binders do context := context.erase binder.fvarId!
-    for binder in binders do
-      let given ← binder.fvarId!.getUserName
-      let plain := if ← isProof binder then `h else `x
-      let name := context.getUnusedName (if given.hasMacroScopes then plain else given)
-      context := context.mkLocalDecl binder.fvarId! name (← inferType binder)
-      names := names.push name.toString
-    return names
+    let outer := (← visibleLocals).filter fun declaration => !binders.contains declaration.toExpr
+    let taken := outer.filter (!·.userName.hasMacroScopes) |>.map (·.userName.toString)
+    binders.foldlM (init := #[]) fun names binder =>
+      return names.push (unusedName (taken ++ names) (← plainName (← binder.fvarId!.getDecl)))
+
+/-- The subterms of `e` that mention no bound variable, outermost first, without implicit ones. -/
+private partial def explicitSubterms (e : Expr) : StateRefT (Array Expr) MetaM Unit := do
+  if (← get).size > 200 || (← get).contains e then return
+  match e with
+  | .forallE _ domain body _ => explicitSubterms domain; explicitSubterms body
+  | .lam _ _ body _ | .mdata _ body | .letE _ _ _ body _ => explicitSubterms body
+  | .app .. =>
+    unless e.hasLooseBVars do modify (·.push e)
+    let function := e.getAppFn
+    let parameters ← if function.hasLooseBVars then pure #[] else (·.paramInfo) <$> getFunInfo function
+    for argument in e.getAppArgs, index in [0:e.getAppNumArgs] do
+      if parameters[index]?.all (·.isExplicit) then explicitSubterms argument
+  | _ => pure ()
+
+/-- Terms worth naming in a step: conditions to decide, values to take apart, and witnesses. -/
+private def notableTerms (goal : Goal) (target : Expr) : MetaM Json := do
+  let hypotheses ← (← goalTypes goal.id).pop.filterM isProp
+  let (_, terms) ← ((#[target] ++ hypotheses.reverse).forM explicitSubterms).run #[]
+  let mut conditions := #[]
+  let mut values := #[]
+  let mut witnesses := #[]
+  for term in terms do
+    let arguments := term.getAppArgs
+    if term.isAppOf ``ite || term.isAppOf ``dite then conditions := conditions ++ arguments[1]?.toArray
+    if term.isAppOf ``Decidable.decide then conditions := conditions ++ arguments[0]?.toArray
+    let type ← inferType term
+    if [``Option, ``Bool, ``Ordering].any type.isAppOf && !(← isConstructorApp term) &&
+      !(← isMatcherApp term) then values := values.push term
+    if target.isAppOfArity ``Exists 2 && type == target.getArg! 0 then witnesses := witnesses.push term
+  let print (terms : Array Expr) := (terms.toList.eraseDups.take 3).filterMapM printTerm?
+  return json% {
+    conditions: $(← print conditions), values: $(← print values), witnesses: $(← print witnesses) }
 
 private def isUnfoldable (name : Name) : MetaM Bool := do
   let env ← getEnv
@@ -111,14 +137,18 @@ def Goal.facts (goal : Goal) (lemmas : Array Lemma) (explain : Bool) (cancel : I
     IO Json := goal.inspect cancel do
   let env ← getEnv
   let target ← instantiateMVars (← goal.id.getType)
-  let locals := (← getLCtx).decls.toArray.filterMap (·.filter (!·.isImplementationDetail))
+  let locals ← visibleLocals
   let constants := ((← goalTypes goal.id).reverse.flatMap (·.getUsedConstants)).toList.eraseDups.toArray
+  let inTarget := target.getUsedConstants
+  let symbols (names : Array Name) := (names.filter (isMeaningful env)).map symbolOf
   let unfoldable ← definitionsBehind constants
-  let definitions ← unfoldable.mapM fun name => do
+  let isOperation name := (env.getProjectionFnInfo? name).any (·.fromClass) && isMeaningful env name
+  let describe name : MetaM Json := do
     let written ← unresolveNameGlobalAvoidingLocals name
     return json% {
       name: $written.toString, isNearby: $(isNearby env name),
-      isRecursive: $(← isRecursiveDefinition name) }
+      isRecursive: $(← isRecursiveDefinition name), symbol: $(symbolOf name),
+      isMentioned: $(constants.contains name), inTarget: $(inTarget.contains name) }
   let types := constants.filter fun name =>
     env.find? name matches some (.inductInfo _) && (env.getModuleIdxFor? name).all fun index =>
       env.header.moduleNames[index.toNat]!.getRoot != `Init
@@ -129,7 +159,11 @@ def Goal.facts (goal : Goal) (lemmas : Array Lemma) (explain : Bool) (cancel : I
     head: $(headName target),
     binders: $(← binderNames target),
     constants: $(constants.map (·.toString)),
-    definitions: $definitions,
+    symbols: $(symbols constants),
+    target_symbols: $(symbols inTarget),
+    terms: $(← notableTerms goal target),
+    definitions: $(← unfoldable.mapM describe),
+    operations: $(← (constants.filter isOperation).mapM describe),
     lemmas: $(← related.mapM describeLemma),
     explanations: $(← if explain then ((unfoldable ++ types).take 24).mapM explainConstant else pure #[]) }
 

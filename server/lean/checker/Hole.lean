@@ -10,19 +10,42 @@ structure Goal where
   context : ContextInfo
   core : Core.State
   id : MVarId
+  /-- Instances that were found for any goal of the hole. Finding them is most of a step's time. -/
+  instances : IO.Ref SynthInstanceCache
 
 def Goal.declaration (goal : Goal) : Name := goal.context.parentDecl?.getD `_amends
 
+/-- Runs `action` in the goal's context. No two runs make the same name, so they can share a cache. -/
+def Goal.within (goal : Goal) (action : MetaM α) : MetaM α := do
+  let namePrefix := Name.num (.num `_amends (← IO.monoNanosNow)) (← IO.getTID).toNat
+  setNGen { namePrefix }
+  let known ← goal.instances.get
+  modifyCache ({ · with synthInstance := known })
+  try goal.id.withContext action
+  finally
+    let found := (← get).cache.synthInstance
+    -- Lean empties its cache whenever the environment grows.
+    unless found.isEmpty do goal.instances.set found
+
 /-- Looks at the goal; whatever `action` changes is dropped. -/
 def Goal.inspect (goal : Goal) (cancel : IO.CancelToken) (action : MetaM α) : IO α := do
-  match ← runIn goal.context goal.core "" 0 cancel (goal.id.withContext action) with
+  match ← runIn goal.context goal.core "" 0 cancel (goal.within action) with
   | .ok (value, _) => return value
   | .error error => throw (.userError (← error.toMessageData.toString))
 
+/-- The variables and hypotheses that a user sees. -/
+def visibleLocals : MetaM (Array LocalDecl) :=
+  return (← getLCtx).decls.toArray.filterMap (·.filter (!·.isImplementationDetail))
+
+/-- The name by which a proof can refer to a variable or a hypothesis. -/
+def accessibleName? (declaration : LocalDecl) : MetaM (Option String) := do
+  let name := declaration.userName
+  let isVisible := (← getLCtx).findFromUserName? name |>.any (·.fvarId == declaration.fvarId)
+  return if isVisible && !name.hasMacroScopes then some name.toString else none
+
 /-- The types of the hypotheses and the target. -/
 def goalTypes (id : MVarId) : MetaM (Array Expr) := do
-  let visible := (← getLCtx).decls.toArray.filterMap (·.filter (!·.isImplementationDetail))
-  (visible.map (·.type) |>.push (← id.getType)).mapM instantiateMVars
+  ((← visibleLocals).map (·.type) |>.push (← id.getType)).mapM instantiateMVars
 
 /-- A theorem from higher up in the file. -/
 structure Lemma where
@@ -74,11 +97,12 @@ private def goalOfTerm (context : ContextInfo) (info : TermInfo) : IO (Option Go
   let cancel ← IO.CancelToken.new
   let .ok ((id, mctx), core) ← runIn context (freshState context.env) "" 0 cancel create
     | return none
-  return some { context := { context with mctx }, core, id }
+  return some { context := { context with mctx }, core, id, instances := ← IO.mkRef {} }
 
 private def goalOf (context : ContextInfo) : Info → IO (Option Goal)
-  | .ofTacticInfo info => return info.goalsBefore.head?.map fun id =>
-    { context := { context with mctx := info.mctxBefore }, core := freshState context.env, id }
+  | .ofTacticInfo info => info.goalsBefore.head?.mapM fun id => return {
+    context := { context with mctx := info.mctxBefore }, core := freshState context.env, id,
+    instances := ← IO.mkRef {} }
   | .ofTermInfo info => goalOfTerm context info
   | _ => return none
 

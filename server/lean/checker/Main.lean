@@ -112,6 +112,13 @@ private def handle (workspace : Workspace) (request : Json) (cancel : IO.CancelT
       let lemmas ← (← hole.lemmas.get).getDM (IO.lazyPure fun _ => lemmasIn command.before.env rules)
       hole.lemmas.set lemmas
       toJson <$> goals.mapM (·.facts lemmas explain cancel)
+    | "outlook" =>
+      toJson <$> (← hole.follow (← decode request) rules cancel).mapM (·.facts #[] false cancel)
+    | "imported" => return importedCatalog command.before.env
+    | "above" => return catalogAbove command.before.env
+    | "probe" =>
+      let wanted ← field request "wanted"
+      toJson <$> (← hole.follow (← decode request) rules cancel).flatMapM (·.probe wanted cancel)
     | "warm" => hole.goals[0]?.forM warmLibrarySearch; return .null
     | "draft" =>
       let request : SpliceRequest ← decode request

@@ -34,7 +34,7 @@ private def isNativeSetting (stx : Syntax) : Bool :=
 def searchKeyword? (stx : Syntax) : Option String := do
   let keyword := stx[0].getAtomVal
   let isNamed := keyword.length > 2 && keyword.front.isAlpha
-  if isNamed && keyword.contains '?' || keyword == "hint" then keyword else none
+  if isNamed && keyword.contains '?' || ["hint", "show_term"].contains keyword then keyword else none
 
 private def objection? (rules : Rules) (stx : Syntax) : Option String :=
   match stx with

@@ -1,12 +1,13 @@
 //! What we ask of Lean. The warm checker answers from memory; plain `lean` starts afresh each time.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 use crate::text::{Span, Text};
-use crate::{Result, Rules};
+use crate::{Catalog, Error, Result, Rules, Symbol};
 
 /// How long Lean may take over the user's own text: importing, or elaborating a whole file.
 pub(crate) const FILE_TIME: Duration = Duration::from_secs(15 * 60);
@@ -80,6 +81,13 @@ pub enum Attempt {
     Ran(Ran),
 }
 
+impl Attempt {
+    /// Whether more heartbeats might help. This is known only without [`Limits::explain`].
+    pub fn is_out_of_heartbeats(&self) -> bool {
+        matches!(self, Attempt::Failed { message } if message == "out of heartbeats")
+    }
+}
+
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Ran {
@@ -88,16 +96,26 @@ pub struct Ran {
     pub suggestions: Vec<Suggestion>,
     /// Unproved declarations that the proof leans on.
     pub assumes: Vec<String>,
+    /// The declarations in the proof, if it is complete.
+    pub uses: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct GoalLeft {
     /// Empty unless [`Limits::explain`] was set.
     pub text: String,
-    /// Equal for goals that differ only in the names of their variables.
+    /// Equal for goals with the same variables, hypotheses and target.
     pub fingerprint: u64,
     /// Whether it shares an unknown with other goals, so that it cannot be solved alone.
     pub entangled: bool,
+    /// How many distinct subterms it has.
+    pub size: usize,
+    pub is_false: bool,
+    /// The name of its case.
+    pub tag: String,
+    /// The arguments of `rename_i` that make all of its context accessible.
+    pub unnamed: Vec<String>,
 }
 
 /// What a search tactic at `span` in the candidate found.
@@ -115,7 +133,13 @@ pub struct Facts {
     /// Unused names for the variables and hypotheses that `intro` would give.
     pub binders: Vec<String>,
     pub constants: Vec<String>,
+    /// The constants as the [`Catalog`] has them.
+    pub symbols: Vec<Symbol>,
+    pub target_symbols: Vec<Symbol>,
+    pub terms: Terms,
     pub definitions: Vec<Definition>,
+    /// The fields of classes, which unfold to what an instance makes of them.
+    pub operations: Vec<Definition>,
     /// Theorems from higher up in the file that share a constant with the goal.
     pub lemmas: Vec<Lemma>,
     /// The definitions as text, if that was asked for.
@@ -129,6 +153,8 @@ pub struct Local {
     pub name: Option<String>,
     /// The outermost constant of its type.
     pub head: String,
+    /// The same for what it returns, if it is a function.
+    pub result: String,
     pub is_proof: bool,
     pub is_instance: bool,
     pub is_let: bool,
@@ -137,13 +163,68 @@ pub struct Local {
     pub is_recursive: bool,
 }
 
+/// Parts of a goal that a step may name, as Lean prints them.
+#[derive(Debug, Clone, Default, Deserialize)]
+pub struct Terms {
+    pub conditions: Vec<String>,
+    /// Options, Booleans and orderings that are not yet known.
+    pub values: Vec<String>,
+    /// Terms of the type that an existential target asks for.
+    pub witnesses: Vec<String>,
+}
+
+/// A theorem, a definition or a hypothesis to hold against a goal.
+#[derive(Debug, Clone, Serialize)]
+pub struct Wanted {
+    pub name: String,
+    /// Also unfold definitions to make it apply.
+    pub deep: bool,
+}
+
+/// What a [`Wanted`] name can do for a goal.
 #[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Fit {
+    /// As a proof would write it there.
+    pub name: String,
+    pub is_proof: bool,
+    pub is_simp: bool,
+    pub is_equation: bool,
+    pub uses: Vec<Use>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Use {
+    pub how: How,
+    /// The name with the arguments that it needs.
+    pub term: String,
+    /// The hypothesis that it rewrites, if not the target.
+    pub place: Option<String>,
+    /// How many of its own hypotheses are left to prove.
+    pub conditions: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum How {
+    Apply,
+    Rewrite,
+    RewriteBack,
+    /// It gives a new fact about the goal's terms.
+    Have,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Definition {
     pub name: String,
     /// From this file or this library, not from a dependency.
     pub is_nearby: bool,
     pub is_recursive: bool,
+    pub symbol: Symbol,
+    /// In the goal itself, and not just behind another definition.
+    pub is_mentioned: bool,
+    pub in_target: bool,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -238,6 +319,23 @@ pub(crate) trait Checker: Send + Sync {
     async fn axioms(&self, text: &Text, span: Span) -> Result<Vec<AxiomReport>>;
 
     async fn facts(&self, site: Site<'_>, path: &GoalPath, explain: bool) -> Result<Vec<Facts>>;
+
+    /// The facts without the lemmas, which are dear in a long file.
+    async fn outlook(&self, site: Site<'_>, path: &GoalPath) -> Result<Vec<Facts>> {
+        self.facts(site, path, false).await
+    }
+
+    async fn imported_theorems(&self, _: Site<'_>) -> Result<Arc<Catalog>> {
+        Err(Error::NeedsChecker("listing theorems"))
+    }
+
+    async fn theorems_above(&self, _: Site<'_>) -> Result<Catalog> {
+        Err(Error::NeedsChecker("listing theorems"))
+    }
+
+    async fn probe(&self, _: Site<'_>, _: &GoalPath, _: &[Wanted]) -> Result<Vec<Option<Fit>>> {
+        Err(Error::NeedsChecker("matching a theorem with a goal"))
+    }
 
     /// Returns once `exact?` is quick. The work goes on if the caller stops waiting.
     async fn warm_library_search(&self, site: Site<'_>) -> Result<()>;

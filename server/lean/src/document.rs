@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Deref;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::checker::*;
@@ -10,7 +10,7 @@ use crate::outline::{declarations, possible_holes};
 use crate::scan::code_tokens;
 use crate::setup::Setup;
 use crate::text::{Span, Text, position_of};
-use crate::{Project, Result, Rules};
+use crate::{Catalog, Project, Result, Rules};
 
 #[derive(Clone)]
 pub struct Document {
@@ -50,6 +50,11 @@ impl Document {
     /// The name of its module, as Lake knows it.
     pub fn module(&self) -> &str {
         self.setup.module["name"].as_str().unwrap_or_default()
+    }
+
+    /// The source file of a module that this one imports, if it is in a usual place.
+    pub fn source_of(&self, module: &str) -> Option<PathBuf> {
+        self.setup.source_of(module)
     }
 
     /// Whether a search can go on from the goals that a tactic leaves.
@@ -189,6 +194,25 @@ impl Hole {
     /// Describes each goal at `path`; with `explain`, also the definitions that it mentions.
     pub async fn facts(&self, path: &GoalPath, explain: bool) -> Result<Vec<Facts>> {
         self.document.checker.facts(self.site(), path, explain).await
+    }
+
+    /// The facts of each goal at `path`, without the lemmas, which are dear in a long file.
+    pub async fn outlook(&self, path: &GoalPath) -> Result<Vec<Facts>> {
+        self.document.checker.outlook(self.site(), path).await
+    }
+
+    /// Read once for a file. The work goes on if the caller stops waiting.
+    pub async fn imported_theorems(&self) -> Result<Arc<Catalog>> {
+        self.document.checker.imported_theorems(self.site()).await
+    }
+
+    pub async fn theorems_above(&self) -> Result<Catalog> {
+        self.document.checker.theorems_above(self.site()).await
+    }
+
+    /// What each name can do for the goal at `path`; none if it means nothing there.
+    pub async fn probe(&self, path: &GoalPath, wanted: &[Wanted]) -> Result<Vec<Option<Fit>>> {
+        self.document.checker.probe(self.site(), path, wanted).await
     }
 
     /// Returns once `exact?` is quick. The work goes on if the caller stops waiting.

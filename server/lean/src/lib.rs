@@ -1,5 +1,6 @@
 //! Everything that talks to Lean: projects, checker processes, holes, splicing and the gate.
 
+mod catalog;
 mod checker;
 mod document;
 mod error;
@@ -19,9 +20,10 @@ pub mod text;
 mod toolchain;
 mod warm;
 
+pub use catalog::{Catalog, SYMBOLS, Symbol, Theorem, last_name, word_symbol, words_of};
 pub use checker::{
-    Attempt, AxiomReport, BrokenSteps, Definition, Facts, GoalLeft, GoalPath, HoleInfo, Lemma,
-    Limits, Local, Note, Ran, Severity, Suggestion,
+    Attempt, AxiomReport, BrokenSteps, Definition, Facts, Fit, GoalLeft, GoalPath, HoleInfo, How,
+    Lemma, Limits, Local, Note, Ran, Severity, Suggestion, Terms, Use, Wanted,
 };
 pub use document::{Document, Hole};
 pub use error::{Error, Result};

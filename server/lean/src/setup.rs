@@ -57,9 +57,7 @@ impl Setup {
         for (name, artifacts) in self.module["importArts"].as_object().into_iter().flatten() {
             let Some(compiled) = paths_in(artifacts).into_iter().next() else { continue };
             let relative = module_path(name);
-            let package = compiled.ancestors().find(|above| above.ends_with(".lake"));
-            let beside = package.map(|lake| lake.with_file_name(&relative));
-            match beside.filter(|source| source.exists()) {
+            match self.source_of(name) {
                 Some(source) => inputs.push(source),
                 // The package keeps its sources elsewhere, and only Lake knows where.
                 None => {
@@ -73,6 +71,18 @@ impl Setup {
             inputs.push(compiled);
         }
         Ok(inputs)
+    }
+
+    /// Where an imported module's source is, unless its package keeps sources in a folder of their own.
+    pub fn source_of(&self, module: &str) -> Option<PathBuf> {
+        let relative = module_path(module);
+        let source = match paths_in(&self.module["importArts"][module]).first() {
+            Some(compiled) => {
+                compiled.ancestors().find(|it| it.ends_with(".lake"))?.with_file_name(relative)
+            }
+            None => self.project.toolchain.sources().join(relative),
+        };
+        source.exists().then_some(source)
     }
 
     /// What Lean must be able to read. The folder of a lone file may be a home folder, so it is not.

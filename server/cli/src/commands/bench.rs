@@ -2,7 +2,7 @@ use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use amends_engine::bench::{self, Part, Plan, Progress, Row, Strategy};
+use amends_engine::bench::{self, Part, Plan, Progress, Row, StepSource, Strategy};
 use amends_lean::read_text_file;
 use amends_protocol::Time;
 use anyhow::{Context, Result};
@@ -38,6 +38,9 @@ pub struct Arguments {
     /// Give the other strategies only the holes that this one leaves
     #[arg(long, value_name = "NAME", value_parser = named::<Strategy>)]
     left_by: Option<Strategy>,
+    /// Sources of steps that automation must do without, to measure what they add
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = named::<StepSource>)]
+    without: Vec<StepSource>,
     /// Add each result to this file as a JSON line, and skip what it already holds
     #[arg(long, value_name = "FILE")]
     results: Option<PathBuf>,
@@ -84,8 +87,8 @@ fn append_rows(path: &Path, rows: &[Row]) -> std::io::Result<()> {
 
 pub async fn run(arguments: Arguments) -> Result<Exit> {
     let Arguments { paths, holes, files, seed, part, strategies, left_by, results, .. } = arguments;
-    let judge = !arguments.no_judge;
-    let plan = Plan { paths, seed, part, files, holes, strategies, left_by, judge };
+    let (without, judge) = (arguments.without, !arguments.no_judge);
+    let plan = Plan { paths, seed, part, files, holes, strategies, left_by, without, judge };
     let known = results.as_deref().map(read_rows).transpose()?.unwrap_or_default();
     let engine = flags::engine(arguments.flags)?;
     let spinner = terminal::spinner();

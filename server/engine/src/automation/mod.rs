@@ -1,119 +1,150 @@
 //! Proof search with Lean's own tactics: no model, no key and no network.
 
+mod analogy;
+mod arithmetic;
+mod examples;
+mod graph;
+mod knowledge;
+mod polish;
+mod premises;
 mod refute;
+mod renaming;
 mod script;
 mod search;
-mod steps;
+mod step;
+mod structure;
+mod theorems;
 
 use std::time::Duration;
 
+use amends_lean::layout::WIDTH;
 use amends_lean::text::line_around;
 use amends_lean::{Audited, Candidate, Hole, Judgement};
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, timeout_at};
 
-use self::search::{Effort, Search};
-pub use self::steps::related_lemmas;
+use self::polish::Polisher;
+pub use self::premises::related_lemmas;
+use self::script::{Script, wrapped};
+use self::search::{Finding, Search};
+pub use self::step::Source;
 use crate::{CANDIDATE_TIME, Found, Outcome, Result};
 
-const QUICK: Effort = Effort { depth: 0, thorough: false, library: false, conditional: false };
-const FULL: Effort = Effort { depth: 0, thorough: true, library: true, conditional: false };
+/// Shortening a proof may take this long, even past the search's own time.
+const POLISH_TIME: Duration = Duration::from_secs(3);
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// How long to search. Polishing and the gate come on top.
+    pub time: Duration,
+    /// See [`crate::solve`].
+    pub confirm: bool,
+    /// A conditional proof will do, so the search for a clean one goes on only briefly.
+    pub assume_sorries: bool,
+    /// Sources of steps to leave out, to measure what they add.
+    pub without: Vec<Source>,
+}
 
 /// Searches for at most `time`; the gate's own time comes on top. See [`crate::solve`] for `confirm`.
 pub async fn prove(hole: &Hole, time: Duration, confirm: bool) -> Result<Outcome> {
-    let end = Instant::now() + time;
-    let mut prover =
-        Prover { hole, search: Search::new(hole), confirm, refusal: None, ran_out: false };
-    let found =
-        |audited| Ok(Outcome::Found(Box::new(Found { audited, by: "automation".to_owned() })));
+    Ok(prove_with(hole, &Options { time, confirm, ..Options::default() }).await?.0)
+}
 
-    if let Some(audited) = prover.pass(QUICK, end).await? {
-        return found(audited);
-    }
-    if let Ok(refuted) = timeout(time / 10, refute::refute(hole)).await
-        && let Some(message) = refuted?
-    {
-        return Ok(Outcome::Refuted(message));
-    }
-    if let Some(audited) = prover.pass(Effort { depth: 1, ..QUICK }, end - time / 2).await? {
-        return found(audited);
-    }
-    for effort in [
-        FULL,
-        Effort { depth: 2, ..QUICK },
-        Effort { depth: 1, ..FULL },
-        Effort { depth: 2, ..FULL },
-    ] {
-        // Under all of Mathlib the index of `exact?` can take longer than one hole has.
-        let library = effort.library && timeout(time / 8, hole.warm_library_search()).await.is_ok();
-        let reserve = if prover.search.could_lean() { time / 5 } else { Duration::ZERO };
-        if let Some(audited) = prover.pass(Effort { library, ..effort }, end - reserve).await? {
-            return found(audited);
+/// Also says where the steps of the proof came from.
+pub async fn prove_with(hole: &Hole, options: &Options) -> Result<(Outcome, Vec<Source>)> {
+    let started = Instant::now();
+    let mut end = started + options.time;
+    let mut search = Search::new(hole, &options.without);
+    let (mut conditional, mut refusal) = (None, None);
+    let ran_out = loop {
+        let Ok(finding) = timeout_at(end, Box::pin(search.next())).await else { break true };
+        let script = match finding? {
+            Some(Finding::Proof(script)) => script,
+            Some(Finding::Refutation(values)) => return Ok((Outcome::Refuted(values), Vec::new())),
+            None => break false,
+        };
+        let (audited, sources) = match Box::pin(finish(hole, script, options.confirm)).await? {
+            Ok(finished) => finished,
+            Err(reason) => {
+                tracing::debug!("the gate refused a proof: {reason}");
+                refusal = Some(reason);
+                search.refuse();
+                continue;
+            }
+        };
+        let assumes = audited.assumes.clone();
+        let found = Outcome::Found(Box::new(Found { audited, by: "automation".to_owned() }));
+        if assumes.is_empty() {
+            return Ok((found, sources));
         }
-    }
-    let library = timeout_at(end, hole.warm_library_search()).await.is_ok();
-    let conditional = prover.search.could_lean();
-    for effort in [FULL, Effort { depth: 1, ..QUICK }, Effort { depth: 1, ..FULL }] {
-        let effort = Effort { library: library && effort.library, conditional, ..effort };
-        if let Some(audited) = prover.pass(effort, end).await? {
-            return found(audited);
+        search.shun(&assumes);
+        conditional.get_or_insert((found, sources));
+        if options.assume_sorries {
+            end = end.min(Instant::now() + started.elapsed().min(options.time / 20));
         }
-    }
+    };
 
-    let Search { attempts, timeouts, .. } = prover.search;
-    let mut message = match prover.ran_out || !library {
-        true => format!("automation's {time:.0?} ran out after {attempts} tactics"),
+    let (attempts, goals) = (search.attempts, search.goals());
+    let mut message = match ran_out {
+        true => format!("automation's {:.0?} ran out after {attempts} tactics", options.time),
         false => format!("automation tried {attempts} tactics and has no more"),
     };
-    if timeouts > 0 {
-        message += &format!(", of which {timeouts} gave no result in time");
+    tracing::debug!("{attempts} tactics reached {goals} goals");
+    if search.timeouts > 0 {
+        message += &format!(", of which {} gave no result in time", search.timeouts);
     }
-    if let Some(refusal) = prover.refusal {
+    if let Some(refusal) = refusal {
         message += &format!("; a proof was found but refused: {refusal}");
     }
-    Ok(Outcome::Unproved(message))
+    Ok(conditional.unwrap_or((Outcome::Unproved(message), Vec::new())))
 }
 
-struct Prover<'a> {
-    hole: &'a Hole,
-    search: Search<'a>,
+/// The script as it would best fit the hole's line.
+fn laid_out(hole: &Hole, script: &Script) -> String {
+    let file = hole.document().text();
+    let before = &file[line_around(file, hole.span.start).start..hole.span.start];
+    let margin = before.chars().take_while(|c| matches!(c, ' ' | '·')).count();
+    let (text, column) = (script.text(), before.chars().count());
+    let is_sequence =
+        text.lines().all(|it| !it.starts_with([' ', '·', '|']) && !it.contains(" by"));
+    let one_line = text.replace('\n', "; ");
+    if column > margin && is_sequence && column + one_line.chars().count() + 3 <= WIDTH {
+        return one_line;
+    }
+    wrapped(&text, WIDTH.saturating_sub(if column > margin { margin + 2 } else { margin }).max(40))
+}
+
+/// Polishes a script and takes it through the gate. The inner error says why the gate refused.
+async fn finish(
+    hole: &Hole,
+    found: Script,
     confirm: bool,
-    /// Why the gate last said no.
-    refusal: Option<String>,
-    ran_out: bool,
-}
-
-impl Prover<'_> {
-    /// Offers the gate one script after another, until one passes or this effort finds no more.
-    async fn pass(&mut self, effort: Effort, end: Instant) -> Result<Option<Audited>> {
-        let text = self.hole.document().text();
-        let before = &text[line_around(text, self.hole.span.start).start..self.hole.span.start];
-        let compact = !before.chars().all(|c| matches!(c, ' ' | '·'));
-        loop {
-            let Ok(script) = timeout_at(end, self.search.close_hole(effort)).await else {
-                self.ran_out = true;
-                return Ok(None);
-            };
-            let Some(script) = script? else { return Ok(None) };
-            let candidate = Candidate::new(&script.text(compact));
-            match self.hole.judge(&candidate, CANDIDATE_TIME * 12).await? {
-                Judgement::Passed(audited)
-                    if !audited.assumes.is_empty() && !effort.conditional =>
-                {
-                    self.search.lean_on(&script);
-                    continue;
+) -> Result<Result<(Audited, Vec<Source>), String>> {
+    let mut polished = found.clone();
+    if hole.document().keeps_goals() {
+        Polisher { hole, end: Instant::now() + POLISH_TIME }.polish(&mut polished).await?;
+    }
+    let mut forms = vec![(laid_out(hole, &polished), &polished), (found.text(), &found)];
+    forms.dedup_by(|a, b| a.0 == b.0);
+    let (mut best, mut refusal) = (None, String::new());
+    for (text, script) in forms {
+        match hole.judge(&Candidate::new(&text), CANDIDATE_TIME * 12).await? {
+            Judgement::Passed(audited) => {
+                // Polishing can bring in a `simp` lemma that is not proved.
+                let is_clean = audited.assumes.is_empty();
+                if is_clean || best.is_none() {
+                    best = Some((*audited, script.all_sources()));
                 }
-                Judgement::Passed(audited) if !self.confirm => return Ok(Some(*audited)),
-                Judgement::Passed(audited) => match audited.confirm().await? {
-                    Ok(_) => return Ok(Some(*audited)),
-                    Err(reason) => self.refusal = Some(reason),
-                },
-                Judgement::Failed(reason) | Judgement::Rejected(reason) => {
-                    self.refusal = Some(reason)
+                if is_clean {
+                    break;
                 }
-                Judgement::Progress(_) | Judgement::Timeout => {}
             }
-            tracing::debug!("the gate refused {candidate:?}: {:?}", self.refusal);
-            self.search.refuse(&script);
+            Judgement::Failed(reason) | Judgement::Rejected(reason) => refusal = reason,
+            Judgement::Progress(_) => refusal = "it leaves goals".to_owned(),
+            Judgement::Timeout => refusal = "it takes too long".to_owned(),
         }
     }
+    Ok(match best {
+        Some(best) if confirm => best.0.confirm().await?.map(|_| best),
+        best => best.ok_or(refusal),
+    })
 }

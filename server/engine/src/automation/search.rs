@@ -1,289 +1,302 @@
-//! Closes goals depth first, remembering what failed so that a deeper pass repeats nothing.
+//! Best-first search: keeps every core busy with the cheapest jobs of all open goals.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use amends_lean::layout::with_suggestions;
-use amends_lean::{Attempt, Error, Facts, GoalPath, Hole, Limits, Ran, cores};
-use futures::future::BoxFuture;
-use futures::{FutureExt, StreamExt, stream};
+use amends_lean::{Attempt, Error, Facts, GoalPath, Hole, Limits, Ran, cores, last_name};
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use tokio::sync::OnceCell;
 
-use super::script::{Script, Tactic};
-use super::steps;
+use super::graph::{Edge, Graph, Job, ROOT};
+use super::knowledge::Knowledge;
+use super::script::Script;
+use super::step::{Source, Step, Tactic, mentions, rank_cost};
+use super::{analogy, arithmetic, refute, structure};
 use crate::Result;
 
-/// A fifth of Lean's default, so that what is found also compiles quickly.
-const STEP: Limits = Limits { time: Duration::from_secs(5), heartbeats: 40_000, explain: false };
+const STEP_TIME: Duration = Duration::from_secs(5);
 /// Without the warm checker, every step also pays for the whole file.
 const COLD_STEP_TIME: Duration = Duration::from_secs(120);
-const MAX_CASES: usize = 12;
-
-/// How hard one pass tries.
-#[derive(Debug, Clone, Copy)]
-pub struct Effort {
-    /// How many splits may come before a closing tactic.
-    pub depth: usize,
-    /// Also try the slower closers and more lists of lemmas.
-    pub thorough: bool,
-    /// Also try `exact?`.
-    pub library: bool,
-    /// Accept proofs that lean on unproved declarations.
-    pub conditional: bool,
-}
-
-#[derive(Debug, Clone)]
-pub struct Goal {
-    pub path: GoalPath,
-    pub fingerprint: u64,
-}
-
-pub struct Search<'a> {
-    hole: &'a Hole,
-    /// Tactics that do not close the goal with this fingerprint.
-    failed: HashSet<(u64, String)>,
-    /// Those that close it only by leaning on something unproved.
-    leaning: HashSet<(u64, String)>,
-    unparsed: HashSet<String>,
-    closed: HashMap<u64, Script>,
-    facts: HashMap<u64, Arc<Facts>>,
-    splits: HashMap<(u64, String), Option<Ran>>,
-    pub attempts: usize,
-    pub timeouts: usize,
-}
+/// Nothing dearer is tried, so that a search on a small goal ends before its time does.
+const CEILING: f32 = 9.0;
+const COLD_CEILING: f32 = 2.1;
+/// The first results are taken in the order of their jobs, so an easy hole always gets the same proof.
+const JOBS_IN_ORDER: usize = 150;
+const MAX_CASES: usize = 16;
+/// A step that runs out of heartbeats gets this many times as many, later and once.
+const SECOND_WIND: u64 = 6;
 
 /// Runs one tactic. One that runs out of time, stack or memory gives none.
-pub async fn run(hole: &Hole, path: &GoalPath, tactic: &str) -> Result<Option<Attempt>> {
-    let limits =
-        if hole.document().keeps_goals() { STEP } else { Limits { time: COLD_STEP_TIME, ..STEP } };
-    match hole.attempt(path, tactic, limits).await {
+pub async fn run(
+    hole: &Hole,
+    path: &GoalPath,
+    tactic: &str,
+    heartbeats: u64,
+) -> Result<Option<Attempt>> {
+    let time = if hole.document().keeps_goals() { STEP_TIME } else { COLD_STEP_TIME };
+    match hole.attempt(path, tactic, Limits { time, heartbeats, explain: false }).await {
         Ok(attempt) => Ok(Some(attempt)),
         Err(Error::Timeout(_) | Error::Crashed(_)) => Ok(None),
         Err(error) => Err(error.into()),
     }
 }
 
+pub enum Finding {
+    Proof(Script),
+    /// For which values the goal is false.
+    Refutation(String),
+}
+
+enum Answer {
+    Tried(Option<Attempt>),
+    Looked(Facts),
+    Steps(Vec<Step>),
+    Doubts(Vec<(String, String)>),
+}
+
+/// What the jobs of one search share.
+struct Workshop<'a> {
+    hole: &'a Hole,
+    without: &'a [Source],
+    first: OnceCell<(GoalPath, Arc<Facts>)>,
+    knowledge: OnceCell<Knowledge>,
+}
+
+impl Workshop<'_> {
+    async fn perform(&self, job: Job, path: GoalPath, depth: usize) -> Result<Answer> {
+        match self.answer(job, path, depth).await {
+            // The checker has started again, and the other jobs can go on.
+            Err(crate::Error::Lean(Error::Crashed(_) | Error::Checker(_))) if depth > 1 => {
+                Ok(Answer::Steps(Vec::new()))
+            }
+            answer => answer,
+        }
+    }
+
+    async fn answer(&self, job: Job, path: GoalPath, depth: usize) -> Result<Answer> {
+        let hole = self.hole;
+        Ok(match job {
+            Job::Try(step) => {
+                if step.tactic.name == "exact?" {
+                    hole.warm_library_search().await?;
+                }
+                Answer::Tried(run(hole, &path, &step.tactic.to_string(), step.heartbeats).await?)
+            }
+            Job::Look => Answer::Looked(hole.outlook(&path).await?.pop().unwrap_or_default()),
+            Job::Consult(facts) => {
+                let first = self.first.get_or_init(async || (path.clone(), facts.clone())).await;
+                let gather = || Knowledge::gather(hole, &first.0, &first.1, self.without);
+                let knowledge = self.knowledge.get_or_try_init(gather).await?;
+                Answer::Steps(knowledge.steps(hole, &path, &facts, depth == 1).await?)
+            }
+            Job::Doubt => Answer::Doubts(refute::disproofs(hole, &path).await?),
+            Job::Refute(disproof, _) => {
+                Answer::Tried(run(hole, &GoalPath::negation(), &disproof, Step::HEARTBEATS).await?)
+            }
+        })
+    }
+}
+
+pub struct Search<'a> {
+    workshop: Arc<Workshop<'a>>,
+    graph: Graph,
+    /// Jobs that have begun and have not been taken in, by their number.
+    running: BTreeMap<usize, (usize, f32, Job)>,
+    begun: usize,
+    /// Tactics that the file does not import.
+    missing: HashSet<String>,
+    /// How often each tactic has run out of heartbeats. It probably loops on other goals too.
+    exhausted: HashMap<String, usize>,
+    /// Unproved declarations that no step may use any more.
+    shunned: Option<Vec<String>>,
+    pub attempts: usize,
+    pub timeouts: usize,
+}
+
+fn leans_on(edge: (&Tactic, bool), names: &[String]) -> bool {
+    edge.1 || names.iter().any(|name| mentions(&edge.0.to_string(), last_name(name)))
+}
+
 impl<'a> Search<'a> {
-    pub fn new(hole: &'a Hole) -> Search<'a> {
-        Search {
-            hole,
-            failed: HashSet::new(),
-            leaning: HashSet::new(),
-            unparsed: HashSet::new(),
-            closed: HashMap::new(),
-            facts: HashMap::new(),
-            splits: HashMap::new(),
+    pub fn new(hole: &'a Hole, without: &'a [Source]) -> Search<'a> {
+        let (first, knowledge) = Default::default();
+        let mut search = Search {
+            workshop: Arc::new(Workshop { hole, without, first, knowledge }),
+            graph: Graph::new(),
+            running: BTreeMap::new(),
+            begun: 0,
+            missing: HashSet::new(),
+            exhausted: HashMap::new(),
+            shunned: None,
             attempts: 0,
             timeouts: 0,
+        };
+        if search.is_warm() {
+            let each = Step::opening(Source::Standard, Tactic::parse("skip"), 0.0, 0.0);
+            search.graph.offer(ROOT, each);
+        } else {
+            search.begin(ROOT);
+        }
+        search
+    }
+
+    fn is_warm(&self) -> bool {
+        self.workshop.hole.document().keeps_goals()
+    }
+
+    pub fn goals(&self) -> usize {
+        (self.graph.len() - 1).max(1)
+    }
+
+    fn begin(&mut self, node: usize) {
+        self.offer(node, structure::standard());
+        self.graph.queue(node, 0.7, Job::Look);
+        if self.graph.node(node).depth == 1 && self.workshop.hole.goals.len() == 1 {
+            self.graph.queue(node, 1.65, Job::Doubt);
         }
     }
 
-    /// Whether a pass that may lean on unproved declarations could find anything new.
-    pub fn could_lean(&self) -> bool {
-        let has_unproved = |facts: &Arc<Facts>| facts.lemmas.iter().any(|lemma| lemma.is_unproved);
-        !self.leaning.is_empty() || self.facts.values().any(has_unproved)
-    }
-
-    /// The gate refused `script`, so no later pass may offer it again.
-    pub fn refuse(&mut self, script: &Script) {
-        self.failed.extend(script.closings());
-        self.closed.clear();
-    }
-
-    /// The gate found `script` conditional, so only a conditional pass may offer it again.
-    pub fn lean_on(&mut self, script: &Script) {
-        self.leaning.extend(script.closings());
-        self.closed.clear();
-    }
-
-    /// A script for the whole hole.
-    pub async fn close_hole(&mut self, effort: Effort) -> Result<Option<Script>> {
-        let root = Goal { path: GoalPath::root(), fingerprint: 0 };
-        if self.hole.goals.len() == 1 || !self.hole.document().keeps_goals() {
-            return self.close(&root, effort).await;
+    fn offer(&mut self, node: usize, steps: Vec<Step>) {
+        for mut step in steps.into_iter().filter(|it| !self.workshop.without.contains(&it.source)) {
+            step.cost += self.exhausted.get(&step.tactic.to_string()).map_or(0.0, |&it| it as f32);
+            self.graph.offer(node, step);
         }
-        if let Some(script) =
-            self.close(&root, Effort { depth: 0, library: false, ..effort }).await?
-        {
-            return Ok(Some(script));
-        }
-        Ok(self.close_after(&root, "skip", effort).await?.map(Script::Each))
     }
 
-    fn close<'s>(
-        &'s mut self,
-        goal: &'s Goal,
-        effort: Effort,
-    ) -> BoxFuture<'s, Result<Option<Script>>> {
-        async move {
-            if let Some(script) = self.closed.get(&goal.fingerprint) {
-                return Ok(Some(script.clone()));
+    fn look(&mut self, node: usize, facts: Facts) {
+        let own = facts.definitions.iter().filter(|it| it.is_nearby).collect::<Vec<_>>();
+        let mut splits = structure::splits(&facts);
+        if self.is_warm() {
+            self.offer(node, arithmetic::steps(&facts));
+        } else {
+            // Plain Lean cannot go on from a goal, so a split comes with what closes its cases.
+            let names = own.iter().map(|it| it.name.clone()).collect::<Vec<_>>();
+            for split in &mut splits {
+                split.tactic.rest = format!(" <;> {}", Tactic::with("grind", &names, ""));
             }
-            let mut script = self.close_at_once(goal, effort).await?;
-            if script.is_none() && effort.depth > 0 {
-                script = self.close_by_splitting(goal, effort).await?;
-            }
-            self.closed.extend(script.clone().map(|script| (goal.fingerprint, script)));
-            Ok(script)
         }
-        .boxed()
+        self.offer(node, splits);
+        self.offer(node, structure::unfoldings(&facts, &own, 0.0));
+        if self.is_warm() {
+            self.graph.queue(node, 1.7, Job::Consult(facts.into()));
+        }
     }
 
-    async fn facts(&mut self, goal: &Goal) -> Result<Arc<Facts>> {
-        if !self.facts.contains_key(&goal.fingerprint) {
-            let facts = self.hole.facts(&goal.path, false).await?.into_iter().next();
-            self.facts.insert(goal.fingerprint, facts.unwrap_or_default().into());
-        }
-        Ok(self.facts[&goal.fingerprint].clone())
-    }
-
-    async fn close_at_once(&mut self, goal: &Goal, effort: Effort) -> Result<Option<Script>> {
-        if let Some(script) = self.first_closer(goal, steps::standard_closers(), effort).await? {
-            return Ok(Some(script));
-        }
-        let facts = self.facts(goal).await?;
-        let mut tactics = steps::informed_closers(&facts, effort.conditional, effort.thorough);
-        tactics.extend(effort.library.then(|| Tactic::plain("exact?")));
-        tactics.extend(effort.thorough.then(steps::heavy_closers).unwrap_or_default());
-        self.first_closer(goal, tactics, effort).await
-    }
-
-    /// Tries `tactics` in parallel, and takes the earliest in the list that closes the goal.
-    async fn first_closer(
-        &mut self,
-        goal: &Goal,
-        mut tactics: Vec<Tactic>,
-        effort: Effort,
-    ) -> Result<Option<Script>> {
-        let mut listed = HashSet::new();
-        tactics.retain(|tactic| {
-            let key = (goal.fingerprint, tactic.to_string());
-            let is_known =
-                self.failed.contains(&key) || !effort.conditional && self.leaning.contains(&key);
-            !is_known && !self.unparsed.contains(&key.1) && listed.insert(key)
-        });
-        let hole = self.hole;
-        let mut attempts = stream::iter(tactics)
-            .map(|tactic| async move { (run(hole, &goal.path, &tactic.to_string()).await, tactic) })
-            .buffered(cores() * 4);
-        while let Some((attempt, tactic)) = attempts.next().await {
-            let tried = (goal.fingerprint, tactic.to_string());
-            self.attempts += 1;
-            match attempt? {
-                Some(Attempt::Ran(ran)) if ran.goals.is_empty() => {
-                    if !effort.conditional && !ran.assumes.is_empty() {
-                        self.leaning.insert(tried);
-                        continue;
-                    }
-                    drop(attempts);
-                    let shortest = self.shorten(goal, tactic, ran.assumes.len()).await?.to_string();
-                    let text = with_suggestions(&shortest, &ran.suggestions).swap_remove(0);
-                    return Ok(Some(Script::Close { text, tried }));
+    fn take_in(&mut self, node: usize, mut step: Step, attempt: Option<Attempt>) {
+        self.attempts += 1;
+        match attempt {
+            Some(Attempt::Ran(ran)) if self.is_progress(node, &step, &ran) => {
+                if !ran.suggestions.is_empty() {
+                    let text = with_suggestions(&step.tactic.to_string(), &ran.suggestions);
+                    step.tactic = Tactic::parse(&text[0]);
                 }
-                Some(Attempt::Unparsed { .. }) => drop(self.unparsed.insert(tried.1.clone())),
-                None => self.timeouts += 1,
-                Some(_) => {}
+                for (goal, is_new) in self.graph.connect(node, &step, ran) {
+                    self.offer(goal, analogy::sequels(&step));
+                    if is_new {
+                        self.begin(goal);
+                    }
+                }
             }
-            self.failed.insert(tried);
+            Some(Attempt::Unparsed { .. }) if step.tactic.to_string() == step.tactic.keyword() => {
+                self.missing.insert(step.tactic.name);
+            }
+            Some(attempt) if attempt.is_out_of_heartbeats() => {
+                *self.exhausted.entry(step.tactic.to_string()).or_default() += 1;
+                if step.heartbeats < Step::HEARTBEATS * SECOND_WIND {
+                    step.heartbeats *= SECOND_WIND;
+                    self.graph.queue(node, step.cost + 3.0, Job::Try(step));
+                }
+            }
+            Some(_) => {}
+            None => self.timeouts += 1,
         }
-        Ok(None)
     }
 
-    /// Drops the arguments that `tactic` does not need.
-    async fn shorten(&self, goal: &Goal, mut tactic: Tactic, assumed: usize) -> Result<Tactic> {
-        for index in (0..tactic.arguments.len()).rev() {
-            let mut shorter = tactic.clone();
-            shorter.arguments.remove(index);
-            if !self.failed.contains(&(goal.fingerprint, shorter.to_string()))
-                && let Some(Attempt::Ran(ran)) =
-                    run(self.hole, &goal.path, &shorter.to_string()).await?
-                && ran.goals.is_empty()
-                && ran.assumes.len() <= assumed
+    fn is_progress(&self, node: usize, step: &Step, ran: &Ran) -> bool {
+        let edge = (&step.tactic, !ran.assumes.is_empty());
+        if self.shunned.as_ref().is_some_and(|names| leans_on(edge, names)) {
+            return false;
+        }
+        let can_go_on = match node {
+            ROOT => self.is_warm(),
+            _ => ran.goals.len() <= MAX_CASES && ran.goals.iter().all(|goal| !goal.entangled),
+        };
+        ran.goals.is_empty() || step.descent.is_some() && can_go_on
+    }
+
+    fn next_job(&mut self) -> Option<(usize, f32, Job)> {
+        let ceiling = if self.is_warm() { CEILING } else { COLD_CEILING };
+        std::iter::from_fn(|| self.graph.next(ceiling)).find(|(_, _, job)| {
+            !matches!(job, Job::Try(step) if self.missing.contains(step.tactic.keyword()))
+        })
+    }
+
+    /// The next proof or counterexample; none if there is nothing left to try. If this is dropped,
+    /// the next call takes up the jobs that were running.
+    pub async fn next(&mut self) -> Result<Option<Finding>> {
+        for (node, cost, job) in std::mem::take(&mut self.running).into_values().rev() {
+            self.graph.queue(node, cost, job);
+        }
+        let (mut work, mut early) = (FuturesUnordered::new(), BTreeMap::new());
+        while !self.graph.is_proved(ROOT) {
+            let is_in_order = self.begun < JOBS_IN_ORDER;
+            while self.running.len() < cores() * if is_in_order { 4 } else { 2 }
+                && let Some((node, cost, job)) = self.next_job()
             {
-                tactic = shorter;
+                let (workshop, number) = (self.workshop.clone(), self.begun);
+                let (path, depth) =
+                    (self.graph.node(node).path.clone(), self.graph.node(node).depth);
+                self.running.insert(number, (node, cost, job.clone()));
+                self.begun += 1;
+                work.push(Box::pin(
+                    async move { (number, workshop.perform(job, path, depth).await) },
+                ));
             }
-        }
-        Ok(tactic)
-    }
-
-    async fn close_by_splitting(&mut self, goal: &Goal, effort: Effort) -> Result<Option<Script>> {
-        let facts = self.facts(goal).await?;
-        let splits = steps::splits(&facts);
-        if !self.hole.document().keeps_goals() {
-            let closers = steps::informed_closers(&facts, effort.conditional, false);
-            let closer = closers
-                .iter()
-                .rfind(|it| it.name == "grind")
-                .map_or("grind".to_owned(), Tactic::to_string);
-            let whole = splits.iter().map(|step| Tactic::plain(format!("{step} <;> {closer}")));
-            return self.first_closer(goal, whole.collect(), effort).await;
-        }
-        for step in splits {
-            // Introducing makes no choice, so it costs no depth.
-            let depth = effort.depth - usize::from(facts.binders.is_empty());
-            if let Some(scripts) = self.close_after(goal, &step, Effort { depth, ..effort }).await?
-            {
-                let scripts = self.make_uniform(goal, &step, scripts).await?;
-                return Ok(Some(Script::Step(step, scripts)));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Scripts for all the goals that `step` leaves.
-    async fn close_after(
-        &mut self,
-        goal: &Goal,
-        step: &str,
-        effort: Effort,
-    ) -> Result<Option<Vec<Script>>> {
-        let key = (goal.fingerprint, step.to_owned());
-        if !self.splits.contains_key(&key) {
-            self.attempts += 1;
-            let ran = match run(self.hole, &goal.path, step).await? {
-                Some(Attempt::Ran(ran)) => Some(ran),
-                _ => None,
+            let Some(&oldest) = self.running.keys().next() else { return Ok(None) };
+            let (number, answer) = loop {
+                match early.first_entry() {
+                    Some(first) if *first.key() == oldest || !is_in_order => {
+                        break first.remove_entry();
+                    }
+                    _ => early.extend(work.next().await),
+                }
             };
-            self.splits.insert(key.clone(), ran);
-        }
-        let Some(Ran { goals, .. }) = self.splits[&key].clone() else { return Ok(None) };
-        let is_stuck =
-            goals.iter().any(|left| left.entangled || left.fingerprint == goal.fingerprint);
-        if is_stuck || self.failed.contains(&key) || goals.len() > MAX_CASES && step != "skip" {
-            return Ok(None);
-        }
-        if goals.is_empty() {
-            // It has no closing tactic that a refusal could be charged to, so it is offered once.
-            self.failed.insert(key);
-        }
-        // The last case is usually the hard one, so a hopeless split is given up sooner.
-        let mut scripts = Vec::new();
-        for (index, left) in goals.iter().enumerate().rev() {
-            let next = Goal { path: goal.path.then(step, index), fingerprint: left.fingerprint };
-            let Some(script) = self.close(&next, effort).await? else { return Ok(None) };
-            scripts.insert(0, script);
-        }
-        Ok(Some(scripts))
-    }
-
-    /// Where one case's tactic closes them all, `step <;> tactic` is the shorter proof.
-    async fn make_uniform(
-        &self,
-        goal: &Goal,
-        step: &str,
-        scripts: Vec<Script>,
-    ) -> Result<Vec<Script>> {
-        for script in scripts.iter().rev().filter(|_| scripts.len() > 1) {
-            if let Script::Close { text, .. } = script
-                && !text.contains([';', '\n'])
-                && let Some(Attempt::Ran(ran)) =
-                    run(self.hole, &goal.path, &format!("{step} <;> {text}")).await?
-                && ran.goals.is_empty()
-                && ran.assumes.is_empty()
-            {
-                return Ok(vec![script.clone(); scripts.len()]);
+            let (node, _, job) = self.running.remove(&number).expect("it was running");
+            match (job, answer?) {
+                (Job::Try(step), Answer::Tried(attempt)) => self.take_in(node, step, attempt),
+                (Job::Refute(_, values), Answer::Tried(Some(Attempt::Ran(ran))))
+                    if ran.goals.is_empty() && ran.assumes.is_empty() =>
+                {
+                    return Ok(Some(Finding::Refutation(values)));
+                }
+                (_, Answer::Looked(facts)) => self.look(node, facts),
+                (_, Answer::Steps(steps)) => self.offer(node, steps),
+                (_, Answer::Doubts(doubts)) => {
+                    for (index, (disproof, values)) in doubts.into_iter().enumerate() {
+                        let cost = 1.2 + 0.6 * rank_cost(index);
+                        self.graph.queue(node, cost, Job::Refute(disproof, values));
+                    }
+                }
+                (_, Answer::Tried(_)) => {}
             }
         }
-        Ok(scripts)
+        Ok(Some(Finding::Proof(self.graph.script(ROOT))))
+    }
+
+    /// The gate refused the last proof. A borrowed step that calls the theorem itself is the
+    /// likeliest cause.
+    pub fn refuse(&mut self) {
+        let own = last_name(self.workshop.hole.declaration.as_deref().unwrap_or_default());
+        self.graph.withdraw(|edge| mentions(&edge.tactic.to_string(), own));
+    }
+
+    /// The last proof leans on `names`, which are unproved. From now on, no proof may.
+    pub fn shun(&mut self, names: &[String]) {
+        let shunned = self.shunned.get_or_insert_default();
+        shunned.extend_from_slice(names);
+        self.graph.withdraw(|edge: &Edge| leans_on((&edge.tactic, edge.leans), shunned));
     }
 }

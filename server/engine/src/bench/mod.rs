@@ -17,6 +17,8 @@ use serde::{Deserialize, Serialize};
 pub use self::sample::Part;
 use self::sample::{HIDDEN, Sample, samples};
 pub use self::summary::summary;
+use crate::automation::Options;
+pub use crate::automation::Source as StepSource;
 use crate::outcome::seconds;
 use crate::{Engine, Error, Outcome, Result, automation};
 
@@ -42,6 +44,8 @@ pub struct Plan {
     pub strategies: Vec<Strategy>,
     /// Run the other strategies only on the holes that this one left.
     pub left_by: Option<Strategy>,
+    /// Sources of steps that automation must do without.
+    pub without: Vec<StepSource>,
     /// Whether plain Lean has the last word.
     pub judge: bool,
 }
@@ -67,6 +71,8 @@ pub struct Row {
     /// Stands for the text that the strategy saw and the time that it had.
     pub setting: String,
     pub strategy: Strategy,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub without: Vec<StepSource>,
     pub verdict: Verdict,
     pub seconds: f64,
     /// All that follows the statement.
@@ -109,7 +115,7 @@ pub async fn run(
     }
     let mut rows = Vec::<Row>::new();
     for sample in &samples {
-        let trial = Trial::new(engine, sample)?;
+        let trial = Trial::new(engine, plan, sample)?;
         let mut strategies = plan.strategies.clone();
         strategies.extend(plan.left_by.into_iter().chain(plan.judge.then_some(Strategy::Human)));
         strategies.sort_by_key(|&it| (it != Strategy::Human, Some(it) != plan.left_by, it));
@@ -124,7 +130,9 @@ pub async fn run(
                 let is_final = |row: &Row| {
                     !plan.judge || row.verdict != Verdict::Closed || row.compile_seconds.is_some()
                 };
-                let is_same = |row: &&Row| row.is_about(&blank) && row.strategy == strategy;
+                let is_same = |row: &&Row| {
+                    row.is_about(&blank) && row.strategy == strategy && row.without == blank.without
+                };
                 match known.iter().filter(is_same).rfind(|row| is_final(row)) {
                     _ if is_moot => {}
                     Some(row) => rows.push(row.clone()),
@@ -150,6 +158,7 @@ pub async fn run(
 /// One file with its proofs hidden. Strategies get the copy, and never the original's path.
 struct Trial<'a> {
     engine: &'a Engine,
+    plan: &'a Plan,
     sample: &'a Sample,
     settings: Settings,
     project: Project,
@@ -160,7 +169,7 @@ struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    fn new(engine: &'a Engine, sample: &'a Sample) -> Result<Trial<'a>> {
+    fn new(engine: &'a Engine, plan: &'a Plan, sample: &'a Sample) -> Result<Trial<'a>> {
         let at = amends_lean::Error::at;
         let original = sample.path.canonicalize().map_err(at(&sample.path))?;
         let mut settings = engine.config.settings(&original)?;
@@ -168,9 +177,10 @@ impl<'a> Trial<'a> {
         settings.lean_project = project.has_lakefile.then(|| project.root.clone());
         let folder = tempfile::tempdir().map_err(amends_lean::Error::at(Path::new("tmp")))?;
         let copy = folder.path().join("Hidden.lean");
-        let (text, places) = sample.with_bodies(&vec![HIDDEN.to_owned(); sample.theorems.len()], "");
+        let (text, places) =
+            sample.with_bodies(&vec![HIDDEN.to_owned(); sample.theorems.len()], "");
         let text = Source::new(text).text().clone();
-        Ok(Trial { engine, sample, settings, project, copy, text, places, _folder: folder })
+        Ok(Trial { engine, plan, sample, settings, project, copy, text, places, _folder: folder })
     }
 
     fn time(&self) -> Duration {
@@ -185,6 +195,13 @@ impl<'a> Trial<'a> {
             declaration: theorem.name.clone(),
             setting: setting.clone(),
             strategy,
+            without: self
+                .plan
+                .without
+                .iter()
+                .copied()
+                .filter(|_| strategy == Strategy::Automation)
+                .collect(),
             verdict: Verdict::Open,
             seconds: 0.0,
             proof: None,
@@ -231,7 +248,10 @@ impl<'a> Trial<'a> {
                 row.by = vec![tactic.to_owned()];
             }
         } else {
-            let outcome = automation::prove(&hole, self.time(), false).await?;
+            let (time, without) = (self.time(), self.plan.without.clone());
+            let options = Options { time, confirm: false, assume_sorries: true, without };
+            let (outcome, sources) = automation::prove_with(&hole, &options).await?;
+            row.by = sources.iter().map(|it| format!("{it:?}").to_lowercase()).collect();
             row.seconds = seconds(started.elapsed());
             match &outcome {
                 Outcome::Found(found) => row.proof = Some(body(&found.audited)),

@@ -162,7 +162,9 @@ impl Checker for PlainChecker {
             let definition = |name: &&str| Definition {
                 name: name.to_string(),
                 is_nearby: true,
-                is_recursive: false,
+                is_mentioned: true,
+                in_target: true,
+                ..Definition::default()
             };
             let binders = goal.lines().filter_map(|line| line.split_once(" : "));
             let locals = binders.flat_map(|(names, kind)| {
@@ -229,7 +231,7 @@ impl Checker for PlainChecker {
             let goals =
                 goals.map(|note| GoalLeft { text: note.text.clone(), ..GoalLeft::default() });
             let (goals, suggestions) = (goals.collect(), suggestions.collect());
-            return Ok(Attempt::Ran(Ran { goals, is_term, suggestions, assumes: Vec::new() }));
+            return Ok(Attempt::Ran(Ran { goals, is_term, suggestions, ..Ran::default() }));
         }
         Ok(Attempt::Unparsed { message: first_message.unwrap_or_default() })
     }

@@ -22,6 +22,8 @@ const CHECKER: Program = Program {
         include_str!("../../checker/Policy.lean"),
         include_str!("../../checker/Axioms.lean"),
         include_str!("../../checker/Attempt.lean"),
+        include_str!("../../checker/Catalog.lean"),
+        include_str!("../../checker/Premises.lean"),
         include_str!("../../checker/Facts.lean"),
         include_str!("../../checker/Splice.lean"),
         include_str!("../../checker/Gate.lean"),

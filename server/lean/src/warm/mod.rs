@@ -22,7 +22,7 @@ use crate::checker::*;
 use crate::platform::Sandbox;
 use crate::setup::Setup;
 use crate::text::{Span, Text};
-use crate::{Built, Error, Result, cache_folder};
+use crate::{Built, Catalog, Error, Result, cache_folder};
 
 /// A request that meets this many dead processes in a row is taken to be the cause.
 const RESTARTS: usize = 2;
@@ -32,12 +32,23 @@ const UNKNOWN_DOCUMENT: &str = "unknown document";
 const HOLES_REMEMBERED: usize = 1024;
 
 /// Work in the process that goes on whether or not anyone waits for it.
-type Job = Shared<BoxFuture<'static, Result<()>>>;
+type Job<T = ()> = Shared<BoxFuture<'static, Result<T>>>;
+
+fn job<T: Clone + Send + 'static>(
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Job<T> {
+    let ended = tokio::spawn(work);
+    ended
+        .map(|it| it.unwrap_or_else(|error| Err(Error::Crashed(error.to_string()))))
+        .boxed()
+        .shared()
+}
 
 struct Session {
     process: Arc<Process>,
     loaded: Job,
     library_search: OnceLock<Job>,
+    imported: OnceLock<Job<Arc<Catalog>>>,
     /// The holes that this process has elaborated its way to, by text and offset.
     reached: Mutex<HashSet<(String, usize)>>,
 }
@@ -45,10 +56,7 @@ struct Session {
 impl Session {
     fn job(process: &Arc<Process>, request: Value) -> Job {
         let process = process.clone();
-        let task = tokio::spawn(async move { process.request(request, FILE_TIME).await.map(drop) });
-        task.map(|ended| ended.unwrap_or_else(|error| Err(Error::Crashed(error.to_string()))))
-            .boxed()
-            .shared()
+        job(async move { process.request(request, FILE_TIME).await.map(drop) })
     }
 
     async fn holes(&self, text: &Text, span: Span, first_only: bool) -> Result<Value> {
@@ -127,7 +135,8 @@ impl WarmChecker {
             "setup": module, "searchPath": project.default_search_path(),
         });
         let loaded = Session::job(&process, load);
-        Ok(Session { process, loaded, library_search: OnceLock::new(), reached: Mutex::default() })
+        let (library_search, imported, reached) = Default::default();
+        Ok(Session { process, loaded, library_search, imported, reached })
     }
 
     /// The running process with its imports loaded, started now if the last one is gone.
@@ -258,6 +267,39 @@ impl Checker for WarmChecker {
 
     async fn facts(&self, site: Site<'_>, path: &GoalPath, explain: bool) -> Result<Vec<Facts>> {
         self.ask_hole(site, on_path("facts", path, explain), FILE_TIME).await
+    }
+
+    async fn outlook(&self, site: Site<'_>, path: &GoalPath) -> Result<Vec<Facts>> {
+        self.ask_hole(site, on_path("outlook", path, false), FILE_TIME).await
+    }
+
+    async fn imported_theorems(&self, site: Site<'_>) -> Result<Arc<Catalog>> {
+        let session = self.session().await?;
+        let reading = session.imported.get_or_init(|| {
+            let request = at_hole(with_text(json!({ "op": "imported" }), site.text), site);
+            let process = session.process.clone();
+            job(async move {
+                let listing = process.request(request, FILE_TIME).await?;
+                let parsing = tokio::task::spawn_blocking(move || Catalog::parse(&listing));
+                parsing.await.map(Arc::new).map_err(|error| Error::Crashed(error.to_string()))
+            })
+        });
+        reading.clone().await
+    }
+
+    async fn theorems_above(&self, site: Site<'_>) -> Result<Catalog> {
+        Ok(Catalog::parse(&self.ask_hole(site, json!({ "op": "above" }), FILE_TIME).await?))
+    }
+
+    async fn probe(
+        &self,
+        site: Site<'_>,
+        path: &GoalPath,
+        wanted: &[Wanted],
+    ) -> Result<Vec<Option<Fit>>> {
+        let mut request = on_path("probe", path, false);
+        request["wanted"] = json!(wanted);
+        self.ask_hole(site, request, FILE_TIME).await
     }
 
     async fn warm_library_search(&self, site: Site<'_>) -> Result<()> {
