@@ -1,13 +1,18 @@
 //! The checker, through the library, the command line and the language server.
 
+use std::ffi::OsStr;
+use std::io::{BufReader, Write};
+use std::process::Stdio;
 use std::time::Duration;
 
 use amends_lean::{
-    Candidate, GoalPath, Judgement, Limits, OpenOptions, Pool, PoolOptions, Source, platform,
+    Candidate, GoalPath, Judgement, Limits, OpenOptions, Pool, PoolOptions, Source, cores, platform,
 };
+use futures::{StreamExt, stream};
+use serde_json::{Value, json};
 
 use crate::client::LspClient;
-use crate::support::Scratch;
+use crate::support::{Scratch, hide_proofs, toolchain};
 use crate::{Workload, median, row};
 
 /// What a model or a search would try first. Some fail, and some make progress.
@@ -43,6 +48,77 @@ pub fn candidates(workload: &Workload) {
         runtime.block_on(audited.confirm()).unwrap().unwrap();
     });
     row("a right candidate through all nine layers", gate, workload.cold, None);
+}
+
+/// Names the program of leanprover-community/repl, built for the same Lean.
+const REPL_VARIABLE: &str = "LEAN_REPL";
+const SCREENED: [&str; 10] = [
+    "rfl",
+    "omega",
+    "trivial",
+    "simp",
+    "simp_all",
+    "simp [*]",
+    "constructor",
+    "intro h",
+    "ext",
+    "induction l <;> simp",
+];
+
+/// The time that the REPL's tactic mode takes for each candidate on each of the `count` holes.
+fn screen_in_repl(workload: &Workload, program: &OsStr, text: &str, count: usize) -> Duration {
+    let mut command = workload.scratch.command(program);
+    command.env("LEAN_SYSROOT", &toolchain().prefix).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut repl = command.spawn().unwrap();
+    let mut input = repl.stdin.take().unwrap();
+    let output = BufReader::new(repl.stdout.take().unwrap());
+    let mut replies = serde_json::Deserializer::from_reader(output).into_iter::<Value>();
+    let mut ask = |request: Value| {
+        input.write_all(format!("{request}\n\n").as_bytes()).unwrap();
+        replies.next().unwrap().unwrap()
+    };
+    let holes = ask(json!({ "cmd": text }))["sorries"].as_array().unwrap().clone();
+    assert_eq!(holes.len(), count);
+    let time = median(5, || {
+        for (hole, tactic) in holes.iter().flat_map(|hole| SCREENED.map(|it| (hole, it))) {
+            ask(json!({ "tactic": tactic, "proofState": hole["proofState"] }));
+        }
+    });
+    repl.kill().unwrap();
+    repl.wait().unwrap();
+    time
+}
+
+/// Ten candidates on each of a fifth of the file's theorems.
+pub fn throughput(workload: &Workload) {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let _inside = runtime.enter();
+    let source = Source::new(hide_proofs(&workload.text, |index, _| index % 5 == 0));
+    let (pool, path) = (Pool::new(PoolOptions::default()), workload.scratch.root.join("Lib.lean"));
+    let (text, options) = (source.text(), OpenOptions::default());
+    let document = runtime.block_on(pool.open(&path, text, &options)).unwrap();
+    let holes = runtime.block_on(document.holes(text.span())).unwrap();
+    let count = (holes.len() * SCREENED.len()) as u32;
+    let screen = |explain, at_once| {
+        let limits = Limits { time: Duration::from_secs(60), heartbeats: 0, explain };
+        let root = &GoalPath::root();
+        median(5, || {
+            let all =
+                holes.iter().flat_map(|hole| SCREENED.map(|it| hole.attempt(root, it, limits)));
+            let all = stream::iter(all).buffer_unordered(at_once);
+            runtime.block_on(all.for_each(async |attempt| drop(attempt.unwrap())));
+        })
+    };
+    let ours = screen(false, cores() * 2) / count;
+    let Some(program) = std::env::var_os(REPL_VARIABLE) else {
+        let what = format!("screening, a candidate (set {REPL_VARIABLE} to compare)");
+        return row(&what, ours, workload.cold, None);
+    };
+    let theirs = screen_in_repl(workload, &program, text, holes.len()) / count;
+    row(&format!("the REPL's tactic mode, a candidate of {count}"), theirs, theirs, None);
+    row("screening the same, beside that", ours, theirs, Some(2.0));
+    row("  with goals and errors printed", screen(true, cores() * 2) / count, theirs, None);
+    row("  one at a time", screen(false, 1) / count, theirs, None);
 }
 
 pub fn commands(workload: &Workload) {
@@ -81,7 +157,7 @@ pub fn memory() {
         theorem easy (a b : Nat) (h : a < b) : a + 1 ≤ b := sorry\n\
         theorem hard (f : Nat → Nat) : ∃ n, f n = n * 1000 + 7 := sorry\n";
     let scratch = Scratch::with_file("A.lean", text);
-    let mut client = LspClient::open(&scratch, "A.lean", text, serde_json::json!({}));
+    let mut client = LspClient::open(&scratch, "A.lean", text, json!({}));
     for (line, what) in [(1, "after an easy hole"), (2, "after a failed search, with `exact?`")] {
         client.prove(line, 8);
         client.outcome();

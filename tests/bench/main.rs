@@ -83,6 +83,7 @@ fn main() {
     println!("{file}, hole at line {} of {}", workload.hidden_line, workload.text.lines().count());
     row("cold `lake env lean`", workload.cold, workload.cold, None);
     checker::candidates(&workload);
+    checker::throughput(&workload);
     checker::commands(&workload);
     checker::code_action(&workload);
     agents::model_run(&workload);

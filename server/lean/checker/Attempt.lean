@@ -211,7 +211,8 @@ def attempt (hole : Hole) (request : AttemptRequest) (rules : Rules) (cancel : I
       | .error error =>
         let isSpent := (← IO.getNumHeartbeats) - start ≥ limit * 1000
         let message ← if request.explain then error.toString
-          else pure (if isSpent then "out of heartbeats" else "")
+          else pure (if isSpent then "out of heartbeats"
+            else if error.hasTag (· == `runtime.maxRecDepth) then "too deep" else "")
         return json% { outcome: "failed", message: $message }
     if ran.goals.isEmpty then
       if request.negated then checkDisproof goal ran

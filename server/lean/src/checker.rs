@@ -86,6 +86,12 @@ impl Attempt {
     pub fn is_out_of_heartbeats(&self) -> bool {
         matches!(self, Attempt::Failed { message } if message == "out of heartbeats")
     }
+
+    /// Whether it ran out of heartbeats or of recursion depth, as a `simp` that loops does.
+    pub fn may_loop(&self) -> bool {
+        self.is_out_of_heartbeats()
+            || matches!(self, Attempt::Failed { message } if message == "too deep")
+    }
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

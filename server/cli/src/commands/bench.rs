@@ -31,6 +31,9 @@ pub struct Arguments {
     /// Use only the files of one fixed half: tuning or reporting
     #[arg(long, value_parser = named::<Part>)]
     part: Option<Part>,
+    /// Change one symbol of each statement instead, and count the refutations. Implies --no-judge
+    #[arg(long)]
+    mutate: bool,
     /// Who tries the holes
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = named::<Strategy>)]
     #[arg(default_value = "stock,automation")]
@@ -87,8 +90,10 @@ fn append_rows(path: &Path, rows: &[Row]) -> std::io::Result<()> {
 
 pub async fn run(arguments: Arguments) -> Result<Exit> {
     let Arguments { paths, holes, files, seed, part, strategies, left_by, results, .. } = arguments;
-    let (without, judge) = (arguments.without, !arguments.no_judge);
-    let plan = Plan { paths, seed, part, files, holes, strategies, left_by, without, judge };
+    let Arguments { mutate, without, no_judge, .. } = arguments;
+    let judge = !no_judge && !mutate;
+    let plan =
+        Plan { paths, seed, part, files, holes, mutate, strategies, left_by, without, judge };
     let known = results.as_deref().map(read_rows).transpose()?.unwrap_or_default();
     let engine = flags::engine(arguments.flags)?;
     let spinner = terminal::spinner();

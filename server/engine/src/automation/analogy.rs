@@ -160,7 +160,7 @@ impl Analogies {
         for (rank, (script, weight)) in carried_over(examples, theorems).iter().enumerate() {
             let cost = 1.2 + 0.45 * rank_cost(rank);
             let whole = Step::opening(Source::Analogy, Tactic::parse(script), cost, cost - 0.2);
-            found.scripts.push(Step { heartbeats: Step::HEARTBEATS * 3, ..whole });
+            found.scripts.push(Step { heartbeats: Step::HEARTBEATS * 4, ..whole });
             let steps = Arc::<[String]>::from(single_steps(script));
             let share = weight / (steps.len() as f32).sqrt();
             for (index, step) in steps.iter().enumerate() {

@@ -81,6 +81,11 @@ impl Graph {
         self.nodes.len()
     }
 
+    /// The goals of the hole itself.
+    pub fn own_goals(&self) -> Vec<usize> {
+        (0..self.nodes.len()).filter(|&node| self.nodes[node].depth == 1).collect()
+    }
+
     pub fn is_proved(&self, node: usize) -> bool {
         self.nodes[node].proof.is_some()
     }
@@ -90,9 +95,9 @@ impl Graph {
         jobs.insert(jobs.partition_point(|(other, _)| *other > cost), (cost, job));
     }
 
-    /// Queues a step, unless this goal has had it.
+    /// Queues a step, unless this goal has had it with the usual limits.
     pub fn offer(&mut self, node: usize, step: Step) {
-        if self.nodes[node].offered.insert(step.tactic.to_string()) {
+        if self.nodes[node].offered.insert(step.tactic.to_string()) || step.is_repeated {
             self.queue(node, step.cost, Job::Try(step));
         }
     }

@@ -26,13 +26,17 @@ impl Knowledge {
         without: &[Source],
     ) -> Result<Knowledge> {
         let theorems = Theorems::at(hole).await?;
+        let started = std::time::Instant::now();
         let mut examples = examples(hole, facts, &theorems);
         if without.contains(&Source::Analogy) {
             (examples.similar, examples.above) = Default::default();
         }
+        let t1 = started.elapsed();
         let analogies = Analogies::new(&examples, &theorems);
+        let t2 = started.elapsed();
         let priors = premises::priors(&theorems, &examples, &analogies);
 
+        tracing::debug!("STUDY {t1:?} {t2:?} {:?}", started.elapsed());
         let head = |entry: &String| {
             let name = words(entry).next().unwrap_or_default();
             // In `h.le`, only `h` is a name.

@@ -13,6 +13,7 @@ mod script;
 mod search;
 mod step;
 mod structure;
+mod suggestions;
 mod theorems;
 
 use std::time::Duration;
@@ -53,7 +54,7 @@ pub async fn prove(hole: &Hole, time: Duration, confirm: bool) -> Result<Outcome
 pub async fn prove_with(hole: &Hole, options: &Options) -> Result<(Outcome, Vec<Source>)> {
     let started = Instant::now();
     let mut end = started + options.time;
-    let mut search = Search::new(hole, &options.without);
+    let mut search = Search::new(hole, options.time, &options.without);
     let (mut conditional, mut refusal) = (None, None);
     let ran_out = loop {
         let Ok(finding) = timeout_at(end, Box::pin(search.next())).await else { break true };
@@ -119,6 +120,7 @@ async fn finish(
     found: Script,
     confirm: bool,
 ) -> Result<Result<(Audited, Vec<Source>), String>> {
+    tracing::debug!("found {:?}", found.text());
     let mut polished = found.clone();
     if hole.document().keeps_goals() {
         Polisher { hole, end: Instant::now() + POLISH_TIME }.polish(&mut polished).await?;

@@ -34,7 +34,7 @@ impl Polisher<'_> {
 
     /// Puts `other` in the place of `script` if it proves the same goal.
     async fn prefer(&self, script: &mut Script, other: Script) -> Result<bool> {
-        let patience = if other.cases.is_empty() { 4 } else { 12 };
+        let patience = if other.cases.is_empty() { 10 } else { 30 };
         let ran = self.run(&other, &other.text(), patience).await?;
         let Some(ran) = ran.filter(|ran| ran.goals.is_empty()) else { return Ok(false) };
         *script = Script { uses: ran.uses, ..other };
@@ -57,6 +57,7 @@ impl Polisher<'_> {
             }
             self.make_uniform(script).await?;
             self.restyle(script).await?;
+            self.drop_lines(script).await?;
             self.shorten(script).await?;
             self.make_firm(script).await
         }
@@ -70,6 +71,10 @@ impl Polisher<'_> {
         next.path = script.path.clone();
         if self.prefer(script, next.clone()).await? {
             return Ok(());
+        }
+        if first.name.starts_with("intro ") && next.tactic.name.starts_with("intro ") {
+            next.tactic.name = first.name + &next.tactic.name["intro".len()..];
+            return self.prefer(script, next).await.map(drop);
         }
         let is_rewriting = |it: &Tactic| matches!(it.keyword(), "simp" | "simp_all" | "rw");
         let entries =
@@ -110,6 +115,27 @@ impl Polisher<'_> {
             if restyled.text() == script.text() || self.prefer(script, restyled).await? {
                 break;
             }
+        }
+        Ok(())
+    }
+
+    /// A borrowed step may do more than this goal needs.
+    async fn drop_lines(&self, script: &mut Script) -> Result<()> {
+        for index in (0..script.tactic.name.lines().count())
+            .rev()
+            .filter(|_| script.tactic.name.contains('\n'))
+            .collect::<Vec<_>>()
+        {
+            let lines = script.tactic.name.lines().enumerate().filter(|(at, _)| *at != index);
+            let rest = lines.map(|(_, line)| line).collect::<Vec<_>>().join("\n");
+            if !rest.is_empty() && !rest.starts_with([' ', '·']) {
+                self.prefer_tactic(script, Tactic::parse(&rest)).await?;
+            }
+        }
+        let text = script.tactic.to_string();
+        if let Some((list, _)) = text.strip_prefix("simpa").and_then(|it| it.split_once(" using "))
+        {
+            self.prefer_tactic(script, Tactic::parse(&format!("simp{list}"))).await?;
         }
         Ok(())
     }

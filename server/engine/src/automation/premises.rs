@@ -167,7 +167,9 @@ pub async fn steps(
     (theorems, priors): (&Theorems, &[f32]),
     unfold: &[String],
 ) -> Result<Vec<Step>> {
+    let started = std::time::Instant::now();
     let mut ranked = rank(theorems, priors, facts);
+    tracing::debug!("RANK {:?} {}", started.elapsed(), priors.len());
     let namesakes = &theorems.namesakes[..theorems.namesakes.len().min(DEEP)];
     let lowest = ranked.last().map_or(0.0, |(_, score)| *score);
     for (index, _) in namesakes {

@@ -1,13 +1,14 @@
 //! Thinks of small counterexamples, which Lean's kernel then checks.
 
-use amends_lean::{GoalPath, Hole, Local};
+use std::time::Duration;
 
+use amends_lean::{Attempt, Error, GoalPath, Hole, Limits, Local};
+
+use super::step::Step;
 use crate::Result;
 
 const MAX_CASES: usize = 160;
-/// For a goal with a variable whose values we can only guess.
-const GUESSED_CASES: usize = 12;
-/// These are also tried with `simp`, which sees through some of what cannot be decided.
+/// Where nothing can be decided, `simp` may still see through a few cases.
 const SIMPLIFIED_CASES: usize = 10;
 const DECIDE: &str = "(by decide +kernel)";
 const NUMBERS: [&str; 8] = ["0", "1", "2", "3", "4", "7", "10", "100"];
@@ -82,23 +83,51 @@ pub async fn disproofs(hole: &Hole, path: &GoalPath) -> Result<Vec<(String, Stri
     }
     facts.locals.retain(|local| !local.is_let);
     let known = facts.locals.iter().map(values).collect::<Vec<_>>();
-    let count = if known.contains(&None) { GUESSED_CASES } else { MAX_CASES };
+
     let guesses = || ["default", "0", "1"].map(String::from).into();
     let values = known.into_iter().map(|it| it.unwrap_or_else(guesses)).collect::<Vec<_>>();
 
+    let pick =
+        |choice: &Vec<usize>| choice.iter().zip(&values).map(|(&at, all)| &*all[at]).collect();
+    let mut cases = choices(&values).iter().map(pick).collect::<Vec<Vec<_>>>();
+
     // Real numbers cannot be computed with, but Mathlib can compare numerals.
     let is_real = facts.constants.iter().any(|name| name == "Real");
-    let mut disproofs = Vec::new();
-    for (index, choice) in choices(&values).iter().take(count).enumerate() {
-        let case = choice.iter().zip(&values).map(|(&at, all)| &*all[at]).collect::<Vec<_>>();
-        let disproof = format!("intro claim; exact absurd (@claim {}) {DECIDE}", case.join(" "));
-        let deciders = match is_real {
-            true => &["(by norm_num)"][..],
-            false if index < SIMPLIFIED_CASES => &[DECIDE, "(by simp)"],
-            false => &[DECIDE],
-        };
-        let shown = describe(&facts.locals, &case);
-        disproofs.extend(deciders.iter().map(|it| (disproof.replace(DECIDE, it), shown.clone())));
+    let computes = !is_real && can_decide(hole, &cases).await?;
+    cases.truncate(if computes {
+        MAX_CASES
+    } else if is_real {
+        MAX_CASES / 3
+    } else {
+        SIMPLIFIED_CASES
+    });
+    let decider = if computes {
+        DECIDE
+    } else if is_real {
+        "(by norm_num)"
+    } else {
+        "(by simp)"
+    };
+    let written =
+        |case: &Vec<&str>| (disproof(case).replace(DECIDE, decider), describe(&facts.locals, case));
+    Ok(cases.iter().map(written).collect())
+}
+
+fn disproof(case: &[&str]) -> String {
+    format!("intro claim; exact absurd (@claim {}) {DECIDE}", case.join(" "))
+}
+
+/// Whether Lean gets as far as a verdict in one of a few cases. If not, the rest is wasted time.
+async fn can_decide(hole: &Hole, cases: &[Vec<&str>]) -> Result<bool> {
+    let limits =
+        Limits { time: Duration::from_secs(5), heartbeats: Step::HEARTBEATS, explain: true };
+    for case in cases.iter().step_by(cases.len().div_ceil(3)) {
+        match hole.attempt(&GoalPath::negation(), &disproof(case), limits).await {
+            Ok(Attempt::Ran(_)) => return Ok(true),
+            Ok(Attempt::Failed { message }) if message.contains("is false") => return Ok(true),
+            Ok(_) | Err(Error::Timeout(_) | Error::Crashed(_)) => {}
+            Err(error) => return Err(error.into()),
+        }
     }
-    Ok(disproofs)
+    Ok(false)
 }

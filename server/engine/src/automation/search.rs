@@ -1,10 +1,9 @@
 //! Best-first search: keeps every core busy with the cheapest jobs of all open goals.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use amends_lean::layout::with_suggestions;
 use amends_lean::{Attempt, Error, Facts, GoalPath, Hole, Limits, Ran, cores, last_name};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
@@ -14,10 +13,10 @@ use super::graph::{Edge, Graph, Job, ROOT};
 use super::knowledge::Knowledge;
 use super::script::Script;
 use super::step::{Source, Step, Tactic, mentions, rank_cost};
-use super::{analogy, arithmetic, refute, structure};
+use super::{analogy, arithmetic, refute, structure, suggestions};
 use crate::Result;
 
-const STEP_TIME: Duration = Duration::from_secs(5);
+const STEP_TIME: Duration = Duration::from_secs(12);
 /// Without the warm checker, every step also pays for the whole file.
 const COLD_STEP_TIME: Duration = Duration::from_secs(120);
 /// Nothing dearer is tried, so that a search on a small goal ends before its time does.
@@ -108,8 +107,10 @@ pub struct Search<'a> {
     begun: usize,
     /// Tactics that the file does not import.
     missing: HashSet<String>,
-    /// How often each tactic has run out of heartbeats. It probably loops on other goals too.
-    exhausted: HashMap<String, usize>,
+    /// Lemmas with which `simp` has looped. It would on other goals too.
+    looping: HashSet<String>,
+    /// When Lean's own searches get their turn, unless they have had it.
+    last_resort: Option<Instant>,
     /// Unproved declarations that no step may use any more.
     shunned: Option<Vec<String>>,
     pub attempts: usize,
@@ -121,7 +122,7 @@ fn leans_on(edge: (&Tactic, bool), names: &[String]) -> bool {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(hole: &'a Hole, without: &'a [Source]) -> Search<'a> {
+    pub fn new(hole: &'a Hole, time: Duration, without: &'a [Source]) -> Search<'a> {
         let (first, knowledge) = Default::default();
         let mut search = Search {
             workshop: Arc::new(Workshop { hole, without, first, knowledge }),
@@ -129,7 +130,8 @@ impl<'a> Search<'a> {
             running: BTreeMap::new(),
             begun: 0,
             missing: HashSet::new(),
-            exhausted: HashMap::new(),
+            looping: HashSet::new(),
+            last_resort: Some(Instant::now() + time / 4).filter(|_| hole.document().keeps_goals()),
             shunned: None,
             attempts: 0,
             timeouts: 0,
@@ -154,14 +156,17 @@ impl<'a> Search<'a> {
     fn begin(&mut self, node: usize) {
         self.offer(node, structure::standard());
         self.graph.queue(node, 0.7, Job::Look);
+        if self.graph.node(node).depth == 1 {
+            self.offer(node, suggestions::library_search(3.0));
+        }
+        self.offer(node, suggestions::library_search(4.2));
         if self.graph.node(node).depth == 1 && self.workshop.hole.goals.len() == 1 {
             self.graph.queue(node, 1.65, Job::Doubt);
         }
     }
 
     fn offer(&mut self, node: usize, steps: Vec<Step>) {
-        for mut step in steps.into_iter().filter(|it| !self.workshop.without.contains(&it.source)) {
-            step.cost += self.exhausted.get(&step.tactic.to_string()).map_or(0.0, |&it| it as f32);
+        for step in steps.into_iter().filter(|it| !self.workshop.without.contains(&it.source)) {
             self.graph.offer(node, step);
         }
     }
@@ -188,11 +193,10 @@ impl<'a> Search<'a> {
     fn take_in(&mut self, node: usize, mut step: Step, attempt: Option<Attempt>) {
         self.attempts += 1;
         match attempt {
+            Some(Attempt::Ran(ran)) if ran.goals.is_empty() && !ran.suggestions.is_empty() => {
+                self.offer(node, suggestions::steps(&step, &ran.suggestions));
+            }
             Some(Attempt::Ran(ran)) if self.is_progress(node, &step, &ran) => {
-                if !ran.suggestions.is_empty() {
-                    let text = with_suggestions(&step.tactic.to_string(), &ran.suggestions);
-                    step.tactic = Tactic::parse(&text[0]);
-                }
                 for (goal, is_new) in self.graph.connect(node, &step, ran) {
                     self.offer(goal, analogy::sequels(&step));
                     if is_new {
@@ -203,11 +207,19 @@ impl<'a> Search<'a> {
             Some(Attempt::Unparsed { .. }) if step.tactic.to_string() == step.tactic.keyword() => {
                 self.missing.insert(step.tactic.name);
             }
-            Some(attempt) if attempt.is_out_of_heartbeats() => {
-                *self.exhausted.entry(step.tactic.to_string()).or_default() += 1;
-                if step.heartbeats < Step::HEARTBEATS * SECOND_WIND {
-                    step.heartbeats *= SECOND_WIND;
-                    self.graph.queue(node, step.cost + 3.0, Job::Try(step));
+            Some(attempt) if attempt.may_loop() => {
+                if let ([only], "simp") = (&step.tactic.arguments[..], &*step.tactic.name) {
+                    self.looping.insert(only.clone());
+                }
+                if attempt.is_out_of_heartbeats() && !step.is_repeated {
+                    (step.heartbeats, step.is_repeated) = (step.heartbeats * SECOND_WIND, true);
+                    let is_plain =
+                        step.tactic.arguments.is_empty() || step.source == Source::Analogy;
+                    self.graph.queue(
+                        node,
+                        step.cost + if is_plain { 1.5 } else { 3.0 },
+                        Job::Try(step),
+                    );
                 }
             }
             Some(_) => {}
@@ -227,11 +239,37 @@ impl<'a> Search<'a> {
         ran.goals.is_empty() || step.descent.is_some() && can_go_on
     }
 
+    /// Takes out of a step what has turned out to be useless. Returns whether anything is left.
+    fn revise(&self, step: &mut Step) -> bool {
+        let Tactic { name, arguments, .. } = &mut step.tactic;
+        let had_list = !arguments.is_empty();
+        if matches!(name.as_str(), "simp" | "simp_all") && !step.is_repeated {
+            arguments.retain(|entry| !self.looping.contains(entry));
+        }
+        had_list != arguments.is_empty() && !self.missing.contains(step.tactic.keyword())
+    }
+
     fn next_job(&mut self) -> Option<(usize, f32, Job)> {
         let ceiling = if self.is_warm() { CEILING } else { COLD_CEILING };
-        std::iter::from_fn(|| self.graph.next(ceiling)).find(|(_, _, job)| {
-            !matches!(job, Job::Try(step) if self.missing.contains(step.tactic.keyword()))
-        })
+        loop {
+            let next = self.graph.next(ceiling);
+            let is_idle = next.is_none() && self.running.is_empty();
+            if self.last_resort.take_if(|due| is_idle || *due <= Instant::now()).is_some() {
+                for node in self.graph.own_goals() {
+                    self.offer(node, suggestions::searches());
+                }
+                if is_idle {
+                    continue;
+                }
+            }
+            let (node, cost, mut job) = next?;
+            if let Job::Try(step) = &mut job
+                && !self.revise(step)
+            {
+                continue;
+            }
+            return Some((node, cost, job));
+        }
     }
 
     /// The next proof or counterexample; none if there is nothing left to try. If this is dropped,

@@ -16,6 +16,8 @@ pub enum Source {
     Premises,
     Analogy,
     Arithmetic,
+    /// Lean's own searches.
+    Library,
 }
 
 /// A tactic, with its list of definitions and lemmas apart so that it can be shortened afterwards.
@@ -94,18 +96,20 @@ pub struct Step {
     pub descent: Option<f32>,
     /// In thousands.
     pub heartbeats: u64,
+    /// Whether it has run out of heartbeats before, and has more now.
+    pub is_repeated: bool,
     /// The steps of the proof that it was taken from, and how many of them are done with it.
     pub sequel: Option<(Arc<[String]>, usize)>,
 }
 
 impl Step {
     /// Far below Lean's default, so that a loop ends soon and what is found compiles quickly.
-    pub const HEARTBEATS: u64 = 3_000;
+    pub const HEARTBEATS: u64 = 1_500;
 
     pub fn closing(source: Source, tactic: Tactic, cost: f32) -> Step {
         let is_search = ["grind", "aesop", "exact?", "nlinarith"].contains(&tactic.keyword());
-        let heartbeats = Step::HEARTBEATS * if is_search { 3 } else { 1 };
-        Step { tactic, source, cost, descent: None, heartbeats, sequel: None }
+        let heartbeats = Step::HEARTBEATS * if is_search { 4 } else { 1 };
+        Step { tactic, source, cost, descent: None, heartbeats, is_repeated: false, sequel: None }
     }
 
     pub fn opening(source: Source, tactic: Tactic, cost: f32, descent: f32) -> Step {

@@ -10,7 +10,8 @@ pub fn standard() -> Vec<Step> {
     for (tactic, cost) in [
         ("rfl", 0.0),
         ("omega", 0.1),
-        ("trivial", 0.2),
+        ("assumption", 0.2),
+        ("trivial", 0.8),
         ("grind", 1.6),
         ("simp [*]", 2.2),
         ("simp +arith", 3.2),
@@ -19,7 +20,6 @@ pub fn standard() -> Vec<Step> {
         ("ac_rfl", 3.4),
         ("tauto", 3.6),
         ("aesop", 3.4),
-        ("exact?", 4.2),
     ] {
         steps.close(tactic, cost);
     }

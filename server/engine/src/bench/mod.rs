@@ -1,6 +1,7 @@
 //! Hides proofs in a scratch copy of real files, and measures who finds them again.
 
 mod judge;
+mod mutate;
 mod sample;
 mod stock;
 mod summary;
@@ -41,6 +42,8 @@ pub struct Plan {
     pub files: Option<usize>,
     /// How many proofs to hide in each.
     pub holes: usize,
+    /// Instead of hiding a theorem's proof, change one symbol of its statement.
+    pub mutate: bool,
     pub strategies: Vec<Strategy>,
     /// Run the other strategies only on the holes that this one left.
     pub left_by: Option<Strategy>,

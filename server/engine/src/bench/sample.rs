@@ -9,6 +9,7 @@ use amends_lean::{Edit, Source, Span, lean_files};
 use serde::{Deserialize, Serialize};
 
 use super::Plan;
+use super::mutate::{can_mutate, with_mutations};
 use crate::Result;
 
 /// Every file belongs to one half, whatever the seed, so that tuning cannot touch what is reported.
@@ -71,6 +72,7 @@ impl Sample {
         }
         let all = declarations(&text);
         let mut theorems = all.iter().filter_map(|it| theorem(&text, it)).collect::<Vec<_>>();
+        theorems.retain(|it| !plan.mutate || can_mutate(&text[it.statement.range()]));
         theorems.sort_by_cached_key(|it| digest(&format!("{} {} {}", plan.seed, it.name, it.line)));
         theorems.truncate(plan.holes);
         theorems.sort_by_key(|theorem| theorem.start);
@@ -107,5 +109,6 @@ pub fn samples(plan: &Plan) -> Result<Vec<Sample>> {
     samples.sort_by_cached_key(|sample| digest(&format!("{} {}", plan.seed, sample.text)));
     samples.dedup_by(|a, b| a.text == b.text);
     samples.truncate(plan.files.unwrap_or(usize::MAX));
-    Ok(samples)
+    let mutate = |sample| if plan.mutate { with_mutations(sample, plan.seed) } else { sample };
+    Ok(samples.into_iter().map(mutate).collect())
 }

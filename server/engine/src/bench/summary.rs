@@ -41,9 +41,9 @@ impl<'a> Table<'a> {
         let count = |verdict| rows.iter().filter(|row| row.verdict == verdict).count();
         let closed = || rows.iter().filter(|row| is_closed(row));
         let mut lines = vec![format!(
-            "{strategy:?}: closed {}, refuted {}, rejected by plain Lean {}",
+            "{strategy:?}: closed {}, refuted {} of the rest, rejected by plain Lean {}",
             share(count(Verdict::Closed), rows.len()),
-            count(Verdict::Refuted),
+            share(count(Verdict::Refuted), rows.len() - count(Verdict::Closed)),
             count(Verdict::Rejected),
         )];
         let total = rows.iter().map(|row| row.seconds).sum::<f64>();
