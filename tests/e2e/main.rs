@@ -1,7 +1,9 @@
 //! End-to-end tests: the real binary, real Lean and a real editor. One binary, to link once.
 
 mod answers;
+mod automation;
 mod bad_input;
+mod bench;
 mod client;
 mod doctor;
 mod draft;

@@ -32,6 +32,7 @@ pub fn steps(facts: &Facts) -> Vec<Step> {
     if is_about_order {
         steps.close("linarith", 0.9);
         steps.close("positivity", 1.0);
+        steps.close("order", 2.4);
     }
     if is_order(&facts.head) {
         steps.open("gcongr", 2.2, 1.6);

@@ -102,6 +102,10 @@ impl Graph {
         }
     }
 
+    pub fn has_job(&self, ceiling: f32) -> bool {
+        self.nodes.iter().any(|node| node.jobs.last().is_some_and(|it| node.cost + it.0 < ceiling))
+    }
+
     /// The cheapest job of all that cost less than `ceiling`, with its goal and its own cost.
     pub fn next(&mut self, ceiling: f32) -> Option<(usize, f32, Job)> {
         let (mut best, mut lowest) = (None, ceiling);

@@ -26,17 +26,13 @@ impl Knowledge {
         without: &[Source],
     ) -> Result<Knowledge> {
         let theorems = Theorems::at(hole).await?;
-        let started = std::time::Instant::now();
         let mut examples = examples(hole, facts, &theorems);
         if without.contains(&Source::Analogy) {
             (examples.similar, examples.above) = Default::default();
         }
-        let t1 = started.elapsed();
         let analogies = Analogies::new(&examples, &theorems);
-        let t2 = started.elapsed();
         let priors = premises::priors(&theorems, &examples, &analogies);
 
-        tracing::debug!("STUDY {t1:?} {t2:?} {:?}", started.elapsed());
         let head = |entry: &String| {
             let name = words(entry).next().unwrap_or_default();
             // In `h.le`, only `h` is a name.
@@ -90,7 +86,7 @@ impl Knowledge {
         let unfold = definitions.iter().take(2).map(|it| it.name.clone()).collect::<Vec<_>>();
         let known = (&self.theorems, &self.priors[..]);
         let mut steps = self.by_analogy(is_first, &unfold);
-        steps.extend(premises::steps(hole, path, facts, known, &unfold).await?);
+        steps.extend(premises::steps(hole, path, facts, known, &unfold, is_first).await?);
         steps.extend(structure::unfoldings(facts, &definitions, 0.4));
         Ok(steps)
     }

@@ -12,7 +12,7 @@ use super::theorems::{SymbolSet, Theorems, best};
 use crate::Result;
 
 /// How many theorems are held against each goal.
-const PROBED: usize = 160;
+const PROBED: usize = 130;
 /// How many of those may also unfold definitions.
 const DEEP: usize = 30;
 
@@ -109,9 +109,15 @@ fn use_steps(fit: &Fit, way: &Use, late: f32, steps: &mut Steps) {
         (How::Apply, _) if *conditions == 0 => steps.close(format!("apply {term}"), 0.0),
         (How::Apply, _) => steps.open(format!("apply {term}"), 1.3 + late, 0.8 + late),
         (How::Have, _) => {
-            steps.open(format!("have := {term}"), 2.4 + late, 2.2 + late);
+            steps.open(format!("have := {term}"), 2.3 + late, 2.0 + late);
+            steps.open(format!("cases {term}"), 2.2 + late, 1.5 + late);
             steps.close(format!("simpa using {term}"), 2.2 + late);
             steps.open(format!("simp [{term}]"), 2.4 + late, 2.4 + late);
+            if !fit.is_equation {
+                steps.open(format!("apply ({term}).trans"), 2.4 + late, 1.8 + late);
+                steps.open(format!("grw [{term}]"), 2.6 + late, 1.9 + late);
+                steps.open(format!("grw [← {term}]"), 2.6 + late, 1.9 + late);
+            }
         }
         (How::Rewrite | How::RewriteBack, _) => {
             let is_back = *how == How::RewriteBack;
@@ -166,11 +172,11 @@ pub async fn steps(
     facts: &Facts,
     (theorems, priors): (&Theorems, &[f32]),
     unfold: &[String],
+    is_first: bool,
 ) -> Result<Vec<Step>> {
-    let started = std::time::Instant::now();
+    let deep = if is_first { DEEP } else { DEEP / 3 };
     let mut ranked = rank(theorems, priors, facts);
-    tracing::debug!("RANK {:?} {}", started.elapsed(), priors.len());
-    let namesakes = &theorems.namesakes[..theorems.namesakes.len().min(DEEP)];
+    let namesakes = &theorems.namesakes[..theorems.namesakes.len().min(deep)];
     let lowest = ranked.last().map_or(0.0, |(_, score)| *score);
     for (index, _) in namesakes {
         if ranked.iter().all(|(other, _)| other != index) {
@@ -181,7 +187,7 @@ pub async fn steps(
     let own = hypotheses(facts).into_iter().take(8);
     let own = own.map(|(name, _)| (Wanted { name: name.to_owned(), deep: true }, top));
     let others = ranked.iter().enumerate().map(|(rank, (index, score))| {
-        let deep = rank < 8 || namesakes.iter().any(|(other, _)| other == index);
+        let deep = rank < 6 || namesakes.iter().any(|(other, _)| other == index);
         (Wanted { name: theorems.get(*index).name.clone(), deep }, *score)
     });
     let (wanted, scores): (Vec<_>, Vec<_>) = own.chain(others).unzip();

@@ -2,13 +2,11 @@
 
 use std::collections::HashMap;
 
-use amends_lean::scan::{Kind, code_tokens};
-use amends_lean::text::apply_edits;
-use amends_lean::{Edit, last_name, words_of};
+use amends_lean::{last_name, words_of};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::examples::{Example, pieces};
-use super::step::words;
+use super::step::{map_parts, words};
 use super::theorems::{Theorems, best};
 
 /// The stretches of `old` that `new` has something else in place of.
@@ -19,16 +17,6 @@ fn replacements<'a, 's>(
     let changes = capture_diff_slices(Algorithm::Myers, old, new).into_iter();
     let changes = changes.map(|change| change.as_tag_tuple());
     changes.filter(|it| it.0 == DiffTag::Replace).map(|(_, from, to)| (&old[from], &new[to]))
-}
-
-/// Applies `change` to each part of each name in `text`.
-fn map_parts(text: &str, change: impl Fn(&str) -> Option<String>) -> String {
-    let words = code_tokens(text).filter(|token| token.kind == Kind::Word);
-    let edits = words.map(|token| {
-        let parts = token.text.split('.').map(|part| change(part).unwrap_or(part.to_owned()));
-        Edit { span: token.span, text: parts.collect::<Vec<_>>().join(".") }
-    });
-    apply_edits(text, &edits.collect::<Vec<_>>())
 }
 
 pub struct Renaming<'a> {

@@ -95,7 +95,7 @@ impl Script {
                 format!("{step} {}\n{}", names(only, " "), only.text)
             }
             [only] if step == "intro" => format!("intro _\n{}", only.text),
-            [only] if uses_names && keyword == "cases" && !step.contains(':') => {
+            [only] if uses_names && keyword == "cases" && !step.contains(" : ") => {
                 format!(
                     "obtain ⟨{}⟩ :={}\n{}",
                     names(only, ", "),

@@ -1,6 +1,6 @@
 //! Best-first search: keeps every core busy with the cheapest jobs of all open goals.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -105,6 +105,8 @@ pub struct Search<'a> {
     /// Jobs that have begun and have not been taken in, by their number.
     running: BTreeMap<usize, (usize, f32, Job)>,
     begun: usize,
+    /// Lean's own searches, which wait here so that they never take more than one core.
+    waiting: VecDeque<(usize, f32, Job)>,
     /// Tactics that the file does not import.
     missing: HashSet<String>,
     /// Lemmas with which `simp` has looped. It would on other goals too.
@@ -115,6 +117,10 @@ pub struct Search<'a> {
     shunned: Option<Vec<String>>,
     pub attempts: usize,
     pub timeouts: usize,
+}
+
+fn is_slow(job: &Job) -> bool {
+    matches!(job, Job::Try(step) if step.tactic.keyword().ends_with('?'))
 }
 
 fn leans_on(edge: (&Tactic, bool), names: &[String]) -> bool {
@@ -129,6 +135,7 @@ impl<'a> Search<'a> {
             graph: Graph::new(),
             running: BTreeMap::new(),
             begun: 0,
+            waiting: VecDeque::new(),
             missing: HashSet::new(),
             looping: HashSet::new(),
             last_resort: Some(Instant::now() + time / 4).filter(|_| hole.document().keeps_goals()),
@@ -156,17 +163,14 @@ impl<'a> Search<'a> {
     fn begin(&mut self, node: usize) {
         self.offer(node, structure::standard());
         self.graph.queue(node, 0.7, Job::Look);
-        if self.graph.node(node).depth == 1 {
-            self.offer(node, suggestions::library_search(3.0));
-        }
-        self.offer(node, suggestions::library_search(4.2));
+        self.offer(node, vec![suggestions::library_search()]);
         if self.graph.node(node).depth == 1 && self.workshop.hole.goals.len() == 1 {
             self.graph.queue(node, 1.65, Job::Doubt);
         }
     }
 
     fn offer(&mut self, node: usize, steps: Vec<Step>) {
-        for step in steps.into_iter().filter(|it| !self.workshop.without.contains(&it.source)) {
+        for step in steps {
             self.graph.offer(node, step);
         }
     }
@@ -246,29 +250,36 @@ impl<'a> Search<'a> {
         if matches!(name.as_str(), "simp" | "simp_all") && !step.is_repeated {
             arguments.retain(|entry| !self.looping.contains(entry));
         }
-        had_list != arguments.is_empty() && !self.missing.contains(step.tactic.keyword())
+        had_list != arguments.is_empty()
+            && !self.workshop.without.contains(&step.source)
+            && !self.missing.contains(step.tactic.keyword())
     }
 
     fn next_job(&mut self) -> Option<(usize, f32, Job)> {
         let ceiling = if self.is_warm() { CEILING } else { COLD_CEILING };
-        loop {
-            let next = self.graph.next(ceiling);
-            let is_idle = next.is_none() && self.running.is_empty();
-            if self.last_resort.take_if(|due| is_idle || *due <= Instant::now()).is_some() {
-                for node in self.graph.own_goals() {
-                    self.offer(node, suggestions::searches());
-                }
-                if is_idle {
-                    continue;
+        let is_idle =
+            self.last_resort.is_some() && !self.graph.has_job(ceiling) && self.running.is_empty();
+        if self.last_resort.take_if(|due| is_idle || *due <= Instant::now()).is_some() {
+            for node in self.graph.own_goals().into_iter().rev() {
+                for step in suggestions::searches().into_iter().rev() {
+                    self.waiting.push_front((node, step.cost, Job::Try(step)));
                 }
             }
-            let (node, cost, mut job) = next?;
+        }
+        loop {
+            let is_free = !self.running.values().any(|(_, _, job)| is_slow(job));
+            let waited = self.waiting.pop_front_if(|_| is_free);
+            let (node, cost, mut job) = waited.or_else(|| self.graph.next(ceiling))?;
+            let is_useless = self.graph.is_proved(node);
             if let Job::Try(step) = &mut job
-                && !self.revise(step)
+                && (is_useless || !self.revise(step))
             {
                 continue;
             }
-            return Some((node, cost, job));
+            if is_free || !is_slow(&job) {
+                return Some((node, cost, job));
+            }
+            self.waiting.push_back((node, cost, job));
         }
     }
 
@@ -280,7 +291,8 @@ impl<'a> Search<'a> {
         }
         let (mut work, mut early) = (FuturesUnordered::new(), BTreeMap::new());
         while !self.graph.is_proved(ROOT) {
-            let is_in_order = self.begun < JOBS_IN_ORDER;
+            let is_in_order =
+                self.begun < JOBS_IN_ORDER && self.last_resort.is_some() || !self.is_warm();
             while self.running.len() < cores() * if is_in_order { 4 } else { 2 }
                 && let Some((node, cost, job)) = self.next_job()
             {

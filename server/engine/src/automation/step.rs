@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use amends_lean::Edit;
 use amends_lean::scan::{Kind, code_tokens};
+use amends_lean::text::apply_edits;
 use serde::{Deserialize, Serialize};
 
 /// Where a step comes from.
@@ -78,6 +80,16 @@ impl fmt::Display for Tactic {
 /// The names and keywords in some Lean text.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     code_tokens(text).filter(|token| token.kind == Kind::Word).map(|token| token.text)
+}
+
+/// Applies `change` to each part of each name in `text`.
+pub fn map_parts(text: &str, change: impl Fn(&str) -> Option<String>) -> String {
+    let words = code_tokens(text).filter(|token| token.kind == Kind::Word);
+    let edits = words.map(|token| {
+        let parts = token.text.split('.').map(|part| change(part).unwrap_or(part.to_owned()));
+        Edit { span: token.span, text: parts.collect::<Vec<_>>().join(".") }
+    });
+    apply_edits(text, &edits.collect::<Vec<_>>())
 }
 
 /// Whether `name` is in `text`, alone or between dots.

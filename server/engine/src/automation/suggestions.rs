@@ -1,16 +1,18 @@
 //! Lean's own searches, and readable steps from what they suggest.
 
+use std::collections::HashSet;
+
 use amends_lean::Suggestion;
 use amends_lean::layout::with_suggestions;
 
-use super::step::{Source, Step, Tactic};
+use super::step::{Source, Step, Tactic, map_parts};
 
 fn searching(tactic: &str, cost: f32, heartbeats: u64) -> Step {
     Step { heartbeats, ..Step::closing(Source::Library, Tactic::parse(tactic), cost) }
 }
 
-pub fn library_search(cost: f32) -> Vec<Step> {
-    vec![searching("exact?", cost, 30_000)]
+pub fn library_search() -> Step {
+    searching("exact?", 5.0, 10_000)
 }
 
 /// For a hole's own goal, once the cheap steps have failed. They have the file's own limit.
@@ -38,6 +40,17 @@ fn without_anchors(text: &str) -> String {
     text.replace("only []", "only")
 }
 
+/// `h₁` for the `h_1` that Lean makes up.
+fn with_subscripts(text: &str) -> String {
+    map_parts(text, |name| match name.split_once('_') {
+        Some((letter, number)) if letter.chars().count() == 1 => {
+            let digit = number.parse().ok().filter(|digit: &u32| *digit < 10)?;
+            Some(format!("{letter}{}", char::from_u32('₀' as u32 + digit)?))
+        }
+        _ => None,
+    })
+}
+
 /// The ways to write what `search` found, the most readable first.
 pub fn steps(search: &Step, suggestions: &[Suggestion]) -> Vec<Step> {
     let asked = search.tactic.to_string();
@@ -51,13 +64,15 @@ pub fn steps(search: &Step, suggestions: &[Suggestion]) -> Vec<Step> {
     let is_search = |text: &str| text.contains("+suggestions") || text.contains("grind =>");
     texts.retain(|text| !is_search(text));
     let plain = texts.iter().map(|text| without_anchors(text));
+    let plain = plain.flat_map(|text| [with_subscripts(&text), text]);
     let forms = plain.flat_map(|text| [text.replace("grind only", "grind"), text]);
     let step = |(index, text): (usize, String)| Step {
         heartbeats: 100_000,
         is_repeated: true,
         ..Step::closing(search.source, Tactic::parse(&text), 0.01 * index as f32 - 1.0)
     };
-    forms.enumerate().map(step).collect()
+    let mut seen = HashSet::new();
+    forms.filter(|text| seen.insert(text.clone())).enumerate().map(step).collect()
 }
 
 #[cfg(test)]

@@ -41,9 +41,7 @@ impl Theorems {
         let last_names = above.theorems.iter().chain(&imported.theorems).map(|it| it.last);
         let last_names = SymbolSet::of(last_names);
         let mut theorems = Theorems { above, imported, last_names, namesakes: Vec::new() };
-        let started = std::time::Instant::now();
         theorems.namesakes = theorems.find_namesakes(hole.declaration.as_deref().unwrap_or(""));
-        tracing::debug!("NAMES {:?}", started.elapsed());
         Ok(theorems)
     }
 
