@@ -77,12 +77,8 @@ fn false_statements_are_refuted_with_their_values() {
         example (x : BitVec 4) : x + x = 0 := sorry\n";
     let scratch = Scratch::with_file("A.lean", text);
     let ran = scratch.amends(&["prove", "--json", "--time-per-sorry", "2m", "A.lean"]).exits(1);
-    let expected = [
-        "α = Nat, a = [0], b = [0, 1]",
-        "p = fun _ => false, l = [0]",
-        "a = -1, b = 0",
-        "x = 1",
-    ];
+    let expected =
+        ["α = Nat, a = [0], b = [0, 1]", "p = fun _ => false, l = [0]", "a = -1, b = 0", "x = 1"];
     assert_eq!(ran.field("message"), expected.map(|it| format!("the goal is false for {it}")));
     assert_eq!(ran.field("status"), ["refuted"; 4]);
 }

@@ -41,10 +41,12 @@ fn a_theorem_that_plain_lean_refuses_counts_for_nobody() {
 
 #[test]
 fn every_file_is_in_one_half_and_mutations_are_refuted() {
-    let text = "theorem grows (a b : Nat) : a ≤ Nat.succ b * a := Nat.le_mul_of_pos_left a b.succ_pos\n";
+    let text =
+        "theorem grows (a b : Nat) : a ≤ Nat.succ b * a := Nat.le_mul_of_pos_left a b.succ_pos\n";
     let scratch = Scratch::with_file("A.lean", text);
     let mutate = ["bench", "A.lean", "--mutate", "--strategies", "automation", "--json", "--part"];
-    let mut halves = ["tuning", "reporting"].map(|it| scratch.amends(&[&mutate[..], &[it]].concat()));
+    let mut halves =
+        ["tuning", "reporting"].map(|it| scratch.amends(&[&mutate[..], &[it]].concat()));
     halves.sort_by_key(|ran| ran.status);
     assert_eq!(halves[0].field("verdict"), ["refuted"]);
     assert_eq!(halves[1].status, 2);

@@ -1,8 +1,8 @@
 //! Finds proofs. Front ends send it commands and render its events; it never prints.
 
 mod automation;
-mod choices;
 pub mod bench;
+mod choices;
 mod config;
 pub mod draft;
 mod error;

@@ -1,9 +1,9 @@
 //! One module a command.
 
+pub mod bench;
 pub mod doctor;
 pub mod draft;
 pub mod formalize;
-pub mod bench;
 pub mod index;
 pub mod lsp;
 pub mod mcp;

@@ -1,4 +1,4 @@
-//! Finds the proved theorems that are most like a hole's, in the file above it and in its imports.
+//! Finds the proved theorems that are most like a hole's, in its file and in its imports.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -11,6 +11,7 @@ use amends_lean::scan::{Kind, code_tokens, tokens};
 use amends_lean::text::apply_edits;
 use amends_lean::{Edit, Facts, Hole, Source, Symbol, last_name, word_symbol, words_of};
 
+use super::step::words;
 use super::theorems::{SymbolSet, Theorems, best};
 
 const MODULES_READ: usize = 6;
@@ -19,6 +20,9 @@ const IMPORTED_EXAMPLES: usize = 24;
 const EXAMPLES: usize = 40;
 /// A longer proof hardly ever carries over, and takes long to fail.
 const LONGEST_PROOF: usize = 1500;
+
+/// A term with one of these may depend on where its lines break.
+const NEEDS_LINES: [&str; 8] = ["by", "have", "haveI", "let", "letI", "match", "calc", "suffices"];
 
 /// A theorem as it is written.
 #[derive(Debug, Clone, Default)]
@@ -59,6 +63,9 @@ impl Example {
             Some(proof) if code_tokens(proof).next()?.text == "by" => {
                 let script = proof.trim_start().strip_prefix("by")?;
                 tidy(if script.starts_with('\n') { script } else { script.trim_start() })
+            }
+            Some(term) if term.len() < 300 && !words(term).any(|it| NEEDS_LINES.contains(&it)) => {
+                format!("exact {}", term.split_whitespace().collect::<Vec<_>>().join(" "))
             }
             Some(term) => format!("exact {}", term.trim()),
             None if body.trim_start().starts_with('|') => format!("exact fun{body}"),
@@ -156,7 +163,10 @@ pub fn examples(hole: &Hole, facts: &Facts, theorems: &Theorems) -> Examples {
         let by_statement = shared as f32 / (shape.len() + own_shape.len() - shared).max(1) as f32;
         0.5 * by_statement + 0.35 * theorems.likeness(&words_of(&example.name), &own_words)
     };
-    let near = above.iter().rev().enumerate().map(|(distance, example)| {
+    // A theorem further down cannot be used, but its proof can be imitated.
+    let below = examples_in(&text[hole.command.stop..]);
+    let near = above.iter().rev().enumerate().chain(below.iter().enumerate());
+    let near = near.map(|(distance, example)| {
         (example.clone(), likeness(example) + 0.05 + 0.3 / (distance as f32 + 3.0))
     });
     let far = imported(hole, facts, theorems).into_iter().map(|it| (likeness(&it), it));

@@ -59,7 +59,7 @@ impl Knowledge {
             ..step.clone()
         };
         steps.list.extend(scripts.iter().take(count).map(later).chain(singles.iter().cloned()));
-        for (count, cost) in [(3, 2.0), (6, 2.3), (14, 2.8)] {
+        for (count, cost) in [(3, 2.0), (6, 2.7), (14, 3.6)] {
             let list = &self.listed[..self.listed.len().min(count)];
             if !list.is_empty() {
                 steps.open(format!("simp [{}]", list.join(", ")), cost, cost - 0.3);

@@ -6,7 +6,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use tokio::time::{Instant, timeout_at};
 
-use super::script::{Script, Style};
+use super::script::{Case, Script, Style};
 use super::search::run;
 use super::step::{Step, Tactic, words};
 use crate::Result;
@@ -164,12 +164,36 @@ impl Polisher<'_> {
         self.prefer_tactic(script, Tactic { name, ..script.tactic.clone() }).await.map(drop)
     }
 
+    /// `exact ⟨a, b⟩` for `constructor` with a term for each case.
+    async fn bracket(&self, script: &mut Script) -> Result<()> {
+        let term = |case: &Case| match case.script.text() {
+            text if text == "rfl" => Some(text),
+            text => Some(text.strip_prefix("exact ").filter(|it| !it.contains('\n'))?.to_owned()),
+        };
+        if let Some(terms) = script.cases.iter().map(term).collect::<Option<Vec<_>>>()
+            && !terms.is_empty()
+        {
+            let tactic = Tactic::parse(&format!("exact ⟨{}⟩", terms.join(", ")));
+            let whole = Script {
+                tactic,
+                cases: Vec::new(),
+                sources: script.all_sources(),
+                ..script.clone()
+            };
+            self.prefer(script, whole).await?;
+        }
+        Ok(())
+    }
+
     /// Says `exact` where a step closes its goal, and `simp only` where the next needs just that goal.
     async fn make_firm(&self, script: &mut Script) -> Result<()> {
         let Tactic { name, .. } = script.tactic.clone();
         if let Some(term) = name.strip_prefix("apply ").filter(|_| script.cases.is_empty()) {
             let _ = self.prefer_tactic(script, Tactic::parse(&format!("exact {term}"))).await?
                 || self.prefer_tactic(script, Tactic::parse(&format!("exact {term} .."))).await?;
+        }
+        if name == "constructor" && script.cases.iter().all(|case| case.names.is_empty()) {
+            self.bracket(script).await?;
         }
         let is_rigid = |script: &Script| !FLEXIBLE.contains(&script.tactic.keyword());
         if matches!(&*name, "simp" | "simp_all")

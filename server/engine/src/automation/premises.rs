@@ -107,7 +107,7 @@ fn use_steps(fit: &Fit, way: &Use, late: f32, steps: &mut Steps) {
     let late = late + 0.5 * *conditions as f32;
     match (how, place) {
         (How::Apply, _) if *conditions == 0 => steps.close(format!("apply {term}"), 0.0),
-        (How::Apply, _) => steps.open(format!("apply {term}"), 1.3 + late, 0.8 + late),
+        (How::Apply, _) => steps.open(format!("apply {term}"), 1.0 + late, 0.6 + late),
         (How::Have, _) => {
             steps.open(format!("have := {term}"), 2.3 + late, 2.0 + late);
             steps.open(format!("cases {term}"), 2.2 + late, 1.5 + late);
@@ -124,10 +124,10 @@ fn use_steps(fit: &Fit, way: &Use, late: f32, steps: &mut Steps) {
             let (arrow, late) = if is_back { ("← ", late + 0.5) } else { ("", late) };
             let at = place.as_ref().map(|name| format!(" at {name}")).unwrap_or_default();
             let late = late + if place.is_some() { 0.4 } else { 0.0 };
-            steps.open(format!("rw [{arrow}{term}]{at}"), 2.0 + late, 1.6 + late);
+            steps.open(format!("rw [{arrow}{term}]{at}"), 1.7 + late, 1.5 + late);
             if is_back || !fit.is_simp || *term != fit.name {
                 let simp = if place.is_some() { "simp_all" } else { "simp" };
-                steps.open(format!("{simp} [{arrow}{term}]"), 1.7 + late, 1.5 + late);
+                steps.open(format!("{simp} [{arrow}{term}]"), 1.8 + late, 1.5 + late);
             }
         }
     }
@@ -143,25 +143,25 @@ fn list_steps(fits: &[(Fit, f32)], unfold: &[String], steps: &mut Steps) {
     for (list, cost) in [
         (names(&rewrites, 3), 2.0),
         (names(&|fit| fit.is_equation && !fit.is_simp, 5), 2.3),
-        (names(&rewrites, 8), 2.7),
-        (names(&|fit| !fit.is_simp, 14), 3.0),
+        (names(&rewrites, 8), 3.3),
+        (names(&|fit| !fit.is_simp, 14), 3.8),
         ([unfold, &names(&rewrites, 3)].concat(), 3.0),
     ] {
         if !list.is_empty() {
             steps.close(format!("simp [{}, *]", list.join(", ")), cost);
-            steps.close(format!("simp_all [{}]", list.join(", ")), cost + 0.6);
+            steps.close(format!("simp_all [{}]", list.join(", ")), cost + 1.3);
         }
     }
     for (list, cost) in [
         (names(&|fit| !fit.uses.is_empty(), 4), 2.5),
         (names(&|_| true, 12), 2.9),
         ([unfold, &names(&|_| true, 6)].concat(), 3.5),
-        (names(&|_| true, 36), 3.8),
+        (names(&|_| true, 36), 4.0),
     ] {
         // With `+lax`, a theorem that has no pattern does not spoil the list.
         steps.close(format!("grind +lax [{}]", list.join(", ")), cost);
     }
-    steps.close(format!("show_term solve_by_elim [{}]", names(&|_| true, 10).join(", ")), 3.4);
+    steps.close(format!("show_term solve_by_elim [{}]", names(&|_| true, 10).join(", ")), 4.0);
     steps.close(format!("aesop (add simp [{}])", names(&rewrites, 4).join(", ")), 4.4);
 }
 

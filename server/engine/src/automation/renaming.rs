@@ -91,14 +91,18 @@ impl<'a> Renaming<'a> {
         let added = ours.iter().filter(|word| !theirs.contains(word) && !wanted.contains(word));
         wanted.extend(added.copied().collect::<Vec<_>>());
         let space = key.strip_suffix(last_name(key)).unwrap_or_default();
-        let space = if space.starts_with(char::is_uppercase) { space } else { "" };
+        let is_in = |index: usize, space: &str| {
+            let name = &theorems.get(index).name;
+            name[..name.len() - last_name(name).len()].ends_with(space)
+        };
+        // What stands before the last dot may also be a hypothesis, or another name for a namespace.
+        let is_known = theorems.namesakes.iter().any(|(index, _)| is_in(*index, space));
+        let space = if is_known { space } else { "" };
         let mut scored = Vec::<(&str, f32)>::new();
         for (index, _) in &theorems.namesakes {
             let theorem = theorems.get(*index);
             let last = last_name(&theorem.name);
-            if theorem.name[..theorem.name.len() - last.len()].ends_with(space)
-                && scored.iter().all(|(other, _)| *other != last)
-            {
+            if is_in(*index, space) && scored.iter().all(|(other, _)| *other != last) {
                 scored.push((last, theorems.likeness(&theorem.words, &wanted)));
             }
         }

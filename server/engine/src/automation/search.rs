@@ -138,7 +138,7 @@ impl<'a> Search<'a> {
             waiting: VecDeque::new(),
             missing: HashSet::new(),
             looping: HashSet::new(),
-            last_resort: Some(Instant::now() + time / 4).filter(|_| hole.document().keeps_goals()),
+            last_resort: Some(Instant::now() + time / 3).filter(|_| hole.document().keeps_goals()),
             shunned: None,
             attempts: 0,
             timeouts: 0,
@@ -326,7 +326,7 @@ impl<'a> Search<'a> {
                 (_, Answer::Steps(steps)) => self.offer(node, steps),
                 (_, Answer::Doubts(doubts)) => {
                     for (index, (disproof, values)) in doubts.into_iter().enumerate() {
-                        let cost = 1.2 + 0.6 * rank_cost(index);
+                        let cost = 1.2 + 0.7 * rank_cost(index);
                         self.graph.queue(node, cost, Job::Refute(disproof, values));
                     }
                 }

@@ -46,7 +46,7 @@ pub fn hypotheses(facts: &Facts) -> Vec<(&str, &Local)> {
 fn on_target(facts: &Facts, steps: &mut Steps) {
     match facts.head.as_str() {
         "And" => steps.open("constructor", 1.0, 0.4),
-        "Iff" => steps.open("constructor", 1.8, 1.0),
+        "Iff" => steps.open("constructor", 1.6, 0.8),
         "Not" | "Ne" => steps.open("intro", 1.2, 0.6),
         "Or" => ["left", "right"].iter().for_each(|side| steps.open(side, 2.2, 1.5)),
         "Exists" => {
@@ -109,6 +109,13 @@ fn on_hypotheses(facts: &Facts, steps: &mut Steps) {
 fn on_variables(facts: &Facts, steps: &mut Steps) {
     let mut variables = variables(facts);
     variables.sort_by_key(|(_, local)| !local.in_target);
+    let is_wrapped = |local: &Local| !local.head.is_empty() && local.constructors.len() <= 1;
+    let mut wrapped = variables.iter().filter(|(_, local)| is_wrapped(local)).peekable();
+    if let Some((_, first)) = wrapped.peek().copied() {
+        let alike = wrapped.filter(|(_, local)| local.head == first.head);
+        let alike = alike.map(|(name, _)| format!("obtain ⟨{name}⟩ := {name}"));
+        steps.open(alike.collect::<Vec<_>>().join("\n"), 2.1, 1.4);
+    }
     // A variable of an unknown type has no cases.
     let concrete = variables.iter().filter(|(_, local)| !local.head.is_empty());
     for (index, (name, local)) in concrete.take(6).enumerate() {
@@ -123,10 +130,7 @@ fn on_variables(facts: &Facts, steps: &mut Steps) {
             }
         }
         match local.constructors.len() {
-            0 => {
-                steps.open(format!("induction {name}"), 2.6 + late, 1.7 + late);
-                steps.open(format!("induction {name} using Quot.ind"), 2.8 + late, 1.9 + late);
-            }
+            0 => steps.open(format!("induction {name}"), 2.4 + late, 1.7 + late),
             1..=12 => steps.open(format!("cases {name}"), 2.3 + late, 1.7 + late),
             _ => {}
         }
@@ -154,7 +158,7 @@ pub fn unfoldings(facts: &Facts, definitions: &[&Definition], late: f32) -> Vec<
         let list = names[..length].join(", ");
         steps.open(format!("simp [{list}]"), 0.9 + late, 1.5 + late);
         if has_hypotheses {
-            steps.open(format!("simp_all [{list}]"), 1.1 + late, 1.8 + late);
+            steps.open(format!("simp_all [{list}]"), 1.7 + late, 2.0 + late);
         }
         steps.close(format!("grind [{list}]"), 1.9 + late);
     }

@@ -12,7 +12,7 @@ fn searching(tactic: &str, cost: f32, heartbeats: u64) -> Step {
 }
 
 pub fn library_search() -> Step {
-    searching("exact?", 5.0, 10_000)
+    searching("exact?", 5.8, 10_000)
 }
 
 /// For a hole's own goal, once the cheap steps have failed. They have the file's own limit.
