@@ -155,7 +155,7 @@ pub fn code_action(workload: &Workload) {
 pub fn memory() {
     let text = "import Lean\n\
         theorem easy (a b : Nat) (h : a < b) : a + 1 ≤ b := sorry\n\
-        theorem hard (f : Nat → Nat) : ∃ n, f n = n * 1000 + 7 := sorry\n";
+        theorem hard : ∃ n, n * n = 1000006000009 := sorry\n";
     let scratch = Scratch::with_file("A.lean", text);
     let mut client = LspClient::open(&scratch, "A.lean", text, json!({}));
     for (line, what) in [(1, "after an easy hole"), (2, "after a failed search, with `exact?`")] {

@@ -28,11 +28,10 @@ fn a_neighbours_proof_is_carried_over_with_the_projects_own_tactic() {
 #[test]
 fn a_wrapper_hands_over_to_its_namesake() {
     let text = "structure Stack where\n  items : List Nat\n\
-        @[irreducible] def Stack.Same (a b : Stack) := a.items.Perm b.items\n\
-        def Stack.sum (a : Stack) := a.items.sum\n\
-        unseal Stack.Same in\n\
-        theorem Stack.sum_nat {a b : Stack} (h : a.Same b) : a.sum = b.sum := by\n  sorry\n";
-    assert!(proofs(text)[0].contains("sum_nat"));
+        def Stack.flip (a : Stack) : Stack := ⟨a.items.reverse⟩\n\
+        def Stack.Same (a b : Stack) := a.items.Perm b.items\n\
+        theorem Stack.reverse_perm (a : Stack) : a.flip.Same a := by\n  sorry\n";
+    assert_eq!(proofs(text), ["exact List.reverse_perm .."]);
 }
 
 #[test]

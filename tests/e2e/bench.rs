@@ -41,8 +41,7 @@ fn a_theorem_that_plain_lean_refuses_counts_for_nobody() {
 
 #[test]
 fn every_file_is_in_one_half_and_mutations_are_refuted() {
-    let text =
-        "theorem grows (a b : Nat) : a ≤ Nat.succ b * a := Nat.le_mul_of_pos_left a b.succ_pos\n";
+    let text = "theorem least (a b : Nat) : Nat.min a b ≤ a := Nat.min_le_left a b\n";
     let scratch = Scratch::with_file("A.lean", text);
     let mutate = ["bench", "A.lean", "--mutate", "--strategies", "automation", "--json", "--part"];
     let mut halves =

@@ -81,7 +81,7 @@ fn automation_finishes_a_sketch_and_mends_a_nearly_right_proof() {
         let stage = Stage::new(Wire::Vllm, [lean(reply)]);
         stage.scratch.write("A.lean", problem);
         assert_eq!(
-            stage.run("A.lean --model m --no-planner").exits(0).field("by"),
+            stage.run("A.lean --model m --no-planner --time-per-sorry 8s").exits(0).field("by"),
             ["repair"],
             "{reply}"
         );

@@ -54,14 +54,14 @@ fn a_file_as_windows_saves_it_gets_the_same_proofs() {
 
 #[test]
 fn each_status_is_told_apart() {
-    let text = "theorem open_problem (f : Nat → Nat) : ∃ n, f n = n * 1000 + 7 := sorry\n\
-        theorem leans (g : Nat → Nat) : ∃ n, g n = n * 1000 + 7 := sorry\n\
+    let text = "theorem open_problem : ∃ n, n * n = 1000006000009 := sorry\n\
+        theorem leans : ∃ n, n * n = 1000006000009 := sorry\n\
         theorem untrue (a b : Nat) : a - b + b = a := sorry\n\
         def value : Nat := sorry\n\
         theorem broken : Nat.nothing = 1 := sorry\n\
         theorem fine : 1 < 2 := sorry\n";
     let scratch = Scratch::with_file("A.lean", text);
-    let ran = scratch.amends(&["prove", "--json", "A.lean"]).exits(1);
+    let ran = scratch.amends(&["prove", "--json", "--time-per-sorry", "8s", "A.lean"]).exits(1);
     assert_eq!(
         ran.field("status"),
         ["unproved", "conditional", "refuted", "data", "error", "proved"]

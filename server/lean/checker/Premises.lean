@@ -112,6 +112,30 @@ private def Opened.gives (opened : Opened) (anchor : Option (Expr × Place)) : O
   let term ← if anchor.isSome then opened.fullTerm else opened.term (isWhole := true)
   return { how := "have", term, conditions := 0 }
 
+/-- Whether the theorem gives the target from two facts about a term that the target lacks. -/
+private def Opened.chains (opened : Opened) (target : Expr) : OptionT MetaM Use := do
+  let explicit := (opened.unknowns.zip opened.kinds).filter (·.2.isExplicit) |>.map (·.1)
+  let proofs ← explicit.filterM (isProof ·)
+  guard (proofs.size == 2 && explicit.back? == proofs.back? && !opened.conclusion.getAppFn.isMVar)
+  guard (← isDefEq opened.conclusion target)
+  for proof in proofs do
+    let type ← instantiateMVars (← inferType proof)
+    guard (type.getAppNumArgs ≥ 2 && (type.appArg!.isMVar || type.appFn!.appArg!.isMVar))
+  let blanks := List.replicate (explicit.size - 2) "_"
+  return { how := "chain", term := " ".intercalate (opened.name :: blanks), conditions := 0 }
+
+/-- Whether the theorem relates one side of the target to something else. -/
+private def Opened.links (opened : Opened) (target : Expr) (how : String) (side : Nat) :
+    OptionT MetaM Use := do
+  let conclusion := opened.conclusion
+  guard (target.getAppNumArgs ≥ 2 && conclusion.getAppNumArgs == target.getAppNumArgs)
+  guard (← isDefEq conclusion.appFn!.appFn! target.appFn!.appFn!)
+  guard (← isDefEq (conclusion.getRevArg! side) (target.getRevArg! side))
+  guard ((← opened.settle) == 0)
+  let fact ← instantiateMVars conclusion
+  guard (fact.getRevArg! 0 != fact.getRevArg! 1)
+  return { how, term := ← opened.term (isWhole := true), conditions := 0 }
+
 private def Opened.uses (opened : Opened) (target : Place) (deep : Bool) : MetaM (Array Use) := do
   let first (ways : List (OptionT MetaM Use)) : MetaM (Array Use) :=
     Option.toArray <$> ways.findSomeM? fun way => do
@@ -127,9 +151,11 @@ private def Opened.uses (opened : Opened) (target : Place) (deep : Bool) : MetaM
     for (how, side) in [("rewrite", left), ("rewriteBack", right)] do
       uses := uses ++ (← first [opened.rewrites how side target])
       uses := uses ++ (← first (opened.hypotheses.toList.map (opened.rewrites how side)))
-  else unless opened.unknowns.isEmpty do
+  else
     let terms := conclusion.getAppArgs.toList.reverse.take 2 |>.filter fun it => it.isApp && it.hasMVar
-    uses ← first (terms.map fun term => opened.gives (term, target))
+    let links := opened.links target.type
+    uses ← #[terms.map fun term => opened.gives (term, target), [opened.chains target.type],
+      [links "firstLink" 1], [links "lastLink" 0]].flatMapM first
   if !opened.unknowns.isEmpty && !opened.hypotheses.isEmpty then
     uses := uses ++ (← first [opened.gives none])
   if deep then applications := applications ++ [OptionT.mk (withDefault (apply "" conclusion).run)]

@@ -218,6 +218,11 @@ pub enum How {
     RewriteBack,
     /// It gives a new fact about the goal's terms.
     Have,
+    /// It gives the target from two links, as transitivity does.
+    Chain,
+    /// It relates the target's left side to something.
+    FirstLink,
+    LastLink,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

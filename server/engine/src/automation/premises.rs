@@ -12,7 +12,9 @@ use super::theorems::{SymbolSet, Theorems, best};
 use crate::Result;
 
 /// How many theorems are held against each goal.
-const PROBED: usize = 130;
+const PROBED: usize = 120;
+/// How many basic laws join them.
+const BASIC: usize = 24;
 /// How many of those may also unfold definitions.
 const DEEP: usize = 30;
 
@@ -69,7 +71,7 @@ fn rank(theorems: &Theorems, priors: &[f32], facts: &Facts) -> Vec<(usize, f32)>
     let in_target = SymbolSet::of(facts.target_symbols.iter().copied());
     let worth = |symbol| theorems.rarity(symbol) * if in_target.has(symbol) { 1.0 } else { 0.5 };
     let total = 1e-6 + facts.symbols.iter().map(|&symbol| worth(symbol)).sum::<f32>();
-    let (table, mut scored) = (in_goal.as_table(), Vec::new());
+    let (table, mut scored, mut basic) = (in_goal.as_table(), Vec::new(), Vec::new());
     for (index, theorem) in theorems.all().enumerate() {
         let (mut present, mut missing) = (0, 0);
         for &(symbol, parts) in &theorem.constants {
@@ -98,13 +100,30 @@ fn rank(theorems: &Theorems, priors: &[f32], facts: &Facts) -> Vec<(usize, f32)>
         };
         let cover = (shared + 1.0) / (shared + lacking + 2.0);
         scored.push((index, fit + (1.5 * matched + shared) / total + 1.2 * cover + priors[index]));
+        if missing == 0 && theorem.words.len() <= 2 && whole & Theorem::LEFT != 0 {
+            basic.push((
+                index,
+                shared / total + priors[index] - 0.1 * theorem.constants.len() as f32,
+            ));
+        }
     }
-    best(scored, PROBED)
+    // Basic laws say too little about any one goal to rank high. Their names are short.
+    let mut ranked = best(scored, PROBED);
+    let middling = ranked.get(PROBED / 8).map_or(0.0, |(_, score)| *score);
+    for (index, _) in best(basic, BASIC) {
+        match ranked.iter_mut().find(|(other, _)| *other == index) {
+            Some((_, score)) => *score = score.max(middling),
+            None => ranked.push((index, middling)),
+        }
+    }
+    best(ranked, usize::MAX)
 }
 
-fn use_steps(fit: &Fit, way: &Use, late: f32, steps: &mut Steps) {
+fn use_steps(fit: &Fit, way: &Use, chains: &[&str], late: f32, steps: &mut Steps) {
     let Use { how, term, place, conditions } = way;
-    let late = late + 0.5 * *conditions as f32;
+    // A theorem whose hypotheses are at hand is seldom there by chance.
+    let is_fed = *how != How::Have && words(term).count() > 1 && !term.starts_with('(');
+    let late = late * if is_fed { 0.5 } else { 1.0 } + 0.5 * *conditions as f32;
     match (how, place) {
         (How::Apply, _) if *conditions == 0 => steps.close(format!("apply {term}"), 0.0),
         (How::Apply, _) => steps.open(format!("apply {term}"), 1.0 + late, 0.6 + late),
@@ -114,9 +133,18 @@ fn use_steps(fit: &Fit, way: &Use, late: f32, steps: &mut Steps) {
             steps.close(format!("simpa using {term}"), 2.2 + late);
             steps.open(format!("simp [{term}]"), 2.4 + late, 2.4 + late);
             if !fit.is_equation {
-                steps.open(format!("apply ({term}).trans"), 2.4 + late, 1.8 + late);
                 steps.open(format!("grw [{term}]"), 2.6 + late, 1.9 + late);
                 steps.open(format!("grw [← {term}]"), 2.6 + late, 1.9 + late);
+            }
+        }
+        (How::Chain, _) => {}
+        (How::FirstLink | How::LastLink, _) => {
+            let link = if term.contains(' ') { format!("({term})") } else { term.clone() };
+            let links =
+                if *how == How::FirstLink { format!("{link} ?_") } else { format!("?_ {link}") };
+            for (index, chain) in chains.iter().enumerate() {
+                let late = 0.7 * late + rank_cost(index);
+                steps.open(format!("refine {chain} {links}"), 1.4 + late, 1.0 + late);
             }
         }
         (How::Rewrite | How::RewriteBack, _) => {
@@ -196,10 +224,12 @@ pub async fn steps(
 
     let mut steps = Steps::new(Source::Premises);
     let fitting = || fits.iter().filter(|(fit, _)| !fit.uses.is_empty());
+    let chains = fitting().flat_map(|(fit, _)| &fit.uses).filter(|way| way.how == How::Chain);
+    let chains = chains.map(|way| way.term.as_str()).take(2).collect::<Vec<_>>();
     let top = fitting().next().map_or(0.0, |(_, score)| *score);
     for (index, (fit, score)) in fitting().enumerate() {
         let late = 0.55 * rank_cost(index) + 0.35 * (top - score);
-        fit.uses.iter().for_each(|way| use_steps(fit, way, late, &mut steps));
+        fit.uses.iter().for_each(|way| use_steps(fit, way, &chains, late, &mut steps));
     }
     let is_own = |fit: &Fit| hypotheses(facts).iter().any(|(name, _)| *name == fit.name);
     fits.retain(|(fit, _)| !is_own(fit));

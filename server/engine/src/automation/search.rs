@@ -1,6 +1,6 @@
 //! Best-first search: keeps every core busy with the cheapest jobs of all open goals.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -111,6 +111,8 @@ pub struct Search<'a> {
     missing: HashSet<String>,
     /// Lemmas with which `simp` has looped. It would on other goals too.
     looping: HashSet<String>,
+    /// How often each borrowed step has failed since it last worked. Many can never work here.
+    failures: HashMap<String, usize>,
     /// When Lean's own searches get their turn, unless they have had it.
     last_resort: Option<Instant>,
     /// Unproved declarations that no step may use any more.
@@ -138,6 +140,7 @@ impl<'a> Search<'a> {
             waiting: VecDeque::new(),
             missing: HashSet::new(),
             looping: HashSet::new(),
+            failures: HashMap::new(),
             last_resort: Some(Instant::now() + time / 3).filter(|_| hole.document().keeps_goals()),
             shunned: None,
             attempts: 0,
@@ -170,7 +173,11 @@ impl<'a> Search<'a> {
     }
 
     fn offer(&mut self, node: usize, steps: Vec<Step>) {
-        for step in steps {
+        for mut step in steps {
+            if step.source == Source::Analogy {
+                let failures = self.failures.get(&step.tactic.to_string()).copied();
+                step.cost += 0.6 * rank_cost(failures.unwrap_or(0) / 2);
+            }
             self.graph.offer(node, step);
         }
     }
@@ -196,6 +203,10 @@ impl<'a> Search<'a> {
 
     fn take_in(&mut self, node: usize, mut step: Step, attempt: Option<Attempt>) {
         self.attempts += 1;
+        if step.source == Source::Analogy {
+            let failures = self.failures.entry(step.tactic.to_string()).or_default();
+            *failures = if matches!(attempt, Some(Attempt::Ran(_))) { 0 } else { *failures + 1 };
+        }
         match attempt {
             Some(Attempt::Ran(ran)) if ran.goals.is_empty() && !ran.suggestions.is_empty() => {
                 self.offer(node, suggestions::steps(&step, &ran.suggestions));
