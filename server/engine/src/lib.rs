@@ -2,6 +2,7 @@
 
 mod automation;
 mod changes;
+pub mod bench;
 mod choices;
 mod config;
 pub mod draft;
