@@ -2,12 +2,16 @@
 
 mod commands;
 mod flags;
+mod html;
 mod indexes;
 mod mcp;
 mod neovim;
+mod plot;
+mod record;
 mod report;
 mod steering;
 mod terminal;
+mod tui;
 
 use clap::{Parser, Subcommand};
 
@@ -40,6 +44,12 @@ enum Command {
     Search(commands::search::Arguments),
     /// Build or refresh the search index
     Index(commands::index::Arguments),
+    /// List the project's model runs
+    Runs(commands::runs::Arguments),
+    /// Browse a run, finished or live, and change nothing
+    Inspect(commands::inspect::Arguments),
+    /// Spread `prove` or `bench` over a Slurm cluster, or over machines by hand
+    Batch(Box<commands::batch::Arguments>),
     /// Say what works, what does not and why, and what mends it
     Doctor(commands::doctor::Arguments),
     /// Hide proofs in a copy of some files, and measure who finds them again
@@ -64,6 +74,9 @@ async fn main() {
         Command::Formalize(arguments) => commands::formalize::run(*arguments).await,
         Command::Search(arguments) => commands::search::run(arguments).await,
         Command::Index(arguments) => commands::index::run(arguments).await,
+        Command::Runs(arguments) => commands::runs::run(arguments),
+        Command::Inspect(arguments) => commands::inspect::run(arguments).await,
+        Command::Batch(arguments) => commands::batch::run(*arguments).await,
         Command::Doctor(arguments) => commands::doctor::run(arguments).await,
         Command::Bench(arguments) => commands::bench::run(arguments).await,
         Command::Setup(arguments) => commands::setup::run(arguments).await,

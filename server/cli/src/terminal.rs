@@ -81,7 +81,7 @@ pub fn spinner() -> ProgressBar {
 pub fn start_logging() {
     let level = std::env::var("AMENDS_LOG").ok().and_then(|level| level.parse().ok());
     let logger = tracing_subscriber::fmt().with_max_level(level.unwrap_or(Level::WARN));
-    let logger = logger.with_target(false).with_writer(std::io::stderr);
+    let logger = logger.with_target(false).with_writer(|| crate::tui::Log);
     if level.is_some() { logger.init() } else { logger.without_time().init() }
 }
 

@@ -19,5 +19,5 @@ pub use run::{
 };
 pub use search::{SearchAnswer, SearchHit, SearchMode};
 pub use settings::{CheckerKind, GivenKeys, ModelChoice, Patience, Settings, Time};
-pub use state::RunState;
+pub use state::{CallTime, RunState};
 pub use tree::{Node, NodeKind, NodeState, RunTree, asking, describe_value, one_line};

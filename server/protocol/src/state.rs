@@ -4,7 +4,19 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use crate::Status;
 use crate::run::{Entry, Item, LeanProof, Problem, RunEvent, Skeleton, Spent};
+
+/// One attempt at a call to a model, on the clock of the run's time budget.
+#[derive(Debug, Clone, PartialEq)]
+pub struct CallTime {
+    pub call: String,
+    pub model: String,
+    pub start: f64,
+    /// None while it goes on, or if the run was killed during it.
+    pub end: Option<f64>,
+    pub spent: Spent,
+}
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct RunState {
@@ -32,6 +44,13 @@ pub struct RunState {
     pub skeleton: Option<Skeleton>,
     pub lean_proof: Option<LeanProof>,
     pub informal_proof: Option<String>,
+    pub calls: Vec<CallTime>,
+    /// The step that waits for approval.
+    pub awaited_step: Option<usize>,
+    pub is_paused: bool,
+    pub discussion: Option<String>,
+    /// How the run ended, unless it has been resumed since.
+    pub ending: Option<(Status, Option<String>)>,
 }
 
 impl RunState {
@@ -39,7 +58,17 @@ impl RunState {
         (self.last_number, self.seconds) = (entry.number, entry.seconds);
         match entry.event.clone() {
             RunEvent::Started { problem, .. } => self.problem = problem,
+            RunEvent::Resumed => {
+                (self.ending, self.discussion, self.awaited_step, self.is_paused) = Default::default();
+            }
+            RunEvent::CallStarted { call, model } => {
+                let (start, spent) = (entry.seconds, Spent::default());
+                self.calls.push(CallTime { call, model, start, end: None, spent });
+            }
             RunEvent::CallFinished { call, spent, reply, .. } => {
+                if let Some(time) = self.calls.iter_mut().rfind(|it| it.call == call) {
+                    (time.end, time.spent) = (Some(entry.seconds), spent);
+                }
                 self.spent += spent;
                 if !reply.is_null() {
                     self.replies.insert(call, reply);
@@ -55,7 +84,11 @@ impl RunState {
             RunEvent::Prompted { conversation, request } => {
                 drop(self.prompts.insert(conversation, request))
             }
-            RunEvent::StepDecided { step, feedback } => drop(self.decisions.insert(step, feedback)),
+            RunEvent::ApprovalRequested { step } => self.awaited_step = Some(step),
+            RunEvent::StepDecided { step, feedback } => {
+                self.decisions.insert(step, feedback);
+                self.awaited_step = None;
+            }
             RunEvent::StepFinished { output, .. } => self.outputs.push(output),
             RunEvent::WorkerFinished { agent, result } => {
                 drop(self.worker_results.insert(agent, result))
@@ -72,16 +105,15 @@ impl RunState {
             RunEvent::SkeletonFound { skeleton, .. } => self.skeleton = Some(skeleton),
             RunEvent::LeanProofFound { proof, .. } => self.lean_proof = Some(proof),
             RunEvent::InformalProofAccepted { text } => self.informal_proof = Some(text),
-            RunEvent::Resumed
-            | RunEvent::CallStarted { .. }
-            | RunEvent::ApprovalRequested { .. }
-            | RunEvent::WorkerStarted { .. }
+            RunEvent::Paused { on } => self.is_paused = on,
+            RunEvent::Discussed { text } => self.discussion = Some(text),
+            RunEvent::Finished { status, message } => {
+                (self.ending, self.awaited_step) = (Some((status, message)), None);
+            }
+            RunEvent::WorkerStarted { .. }
             | RunEvent::VerifierFinished { .. }
-            | RunEvent::Paused { .. }
             | RunEvent::Autonomous { .. }
-            | RunEvent::Concluding
-            | RunEvent::Discussed { .. }
-            | RunEvent::Finished { .. } => {}
+            | RunEvent::Concluding => {}
         }
     }
 

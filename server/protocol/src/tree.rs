@@ -56,13 +56,7 @@ pub struct Node {
 pub struct RunTree {
     nodes: Vec<Node>,
     index_of: HashMap<String, usize>,
-}
-
-fn shortened(text: &str) -> String {
-    match text.len() > MOST_BYTES {
-        true => format!("{}…", &text[..text.floor_char_boundary(MOST_BYTES)]),
-        false => text.to_owned(),
-    }
+    is_whole: bool,
 }
 
 /// The start of `text`, on one line.
@@ -101,6 +95,15 @@ pub fn describe_value(value: &Value) -> String {
 }
 
 impl RunTree {
+    /// A tree that shortens no text, for a front end that sends it nowhere.
+    pub fn whole() -> RunTree {
+        RunTree { is_whole: true, ..RunTree::default() }
+    }
+
+    fn most_bytes(&self) -> usize {
+        if self.is_whole { usize::MAX } else { MOST_BYTES }
+    }
+
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }
@@ -159,6 +162,11 @@ impl RunTree {
     /// Gives the nodes that `event` made or changed.
     pub fn apply(&mut self, event: &RunEvent) -> Vec<&Node> {
         let mut changed = Vec::new();
+        let most = self.most_bytes();
+        let shortened = |text: &str| match text.len() > most {
+            true => format!("{}…", &text[..text.floor_char_boundary(most)]),
+            false => text.to_owned(),
+        };
         let verdict = |is_good| if is_good { NodeState::Done } else { NodeState::Failed };
         match event {
             RunEvent::CallStarted { call, model } => {
@@ -236,13 +244,14 @@ impl RunTree {
     /// Adds a piece of the reply of `call`. Returns whether the node took it.
     pub fn stream(&mut self, call: &str, kind: StreamKind, piece: &str) -> bool {
         let Some(&index) = self.index_of.get(call) else { return false };
+        let most = self.most_bytes();
         let node = &mut self.nodes[index];
         let text = match kind {
             StreamKind::Text => &mut node.text,
             StreamKind::Reasoning => &mut node.reasoning,
             StreamKind::Notice | StreamKind::Retry => return false,
         };
-        let has_room = text.len() < MOST_BYTES;
+        let has_room = text.len() < most;
         if has_room {
             text.push_str(piece);
         }

@@ -16,7 +16,7 @@ const IGNORE_FILE: &str = ".amends/.gitignore";
 const LOG_FILE: &str = "events.jsonl";
 const LOCK_FILE: &str = "lock";
 const DISMISSED_FILE: &str = "dismissed";
-const RUNS_FOLDER: &str = ".amends/runs";
+pub const RUNS_FOLDER: &str = ".amends/runs";
 pub const CONFIG_FILE: &str = "run_config.toml";
 
 #[derive(Debug)]
@@ -174,8 +174,7 @@ impl RunFolder {
     /// The runs of `project`, the last to change first.
     pub fn list(project: &Path) -> Vec<PathBuf> {
         let folders = fs::read_dir(project.join(RUNS_FOLDER)).into_iter().flatten().flatten();
-        let dated =
-            |path: PathBuf| Some((path.join(LOG_FILE).metadata().ok()?.modified().ok()?, path));
+        let dated = |path: PathBuf| Some((RunFolder::changed(&path)?, path));
         let mut runs = folders.filter_map(|entry| dated(entry.path())).collect::<Vec<_>>();
         runs.sort();
         runs.into_iter().rev().map(|(_, path)| path).collect()
@@ -184,6 +183,29 @@ impl RunFolder {
     pub fn read(path: &Path) -> Result<Vec<Entry>> {
         let log = path.join(LOG_FILE);
         parse(whole_lines(&fs::read(&log).map_err(Error::at(&log))?), &log)
+    }
+
+    /// The size of its log, which grows with each entry.
+    pub fn size(path: &Path) -> u64 {
+        path.join(LOG_FILE).metadata().map_or(0, |it| it.len())
+    }
+
+    /// When its log last changed.
+    pub fn changed(path: &Path) -> Option<SystemTime> {
+        path.join(LOG_FILE).metadata().ok()?.modified().ok()
+    }
+
+    /// The record of a call, with its prompt. If it never succeeded, that of a failed attempt.
+    pub fn read_call(path: &Path, call: &str) -> Option<Value> {
+        let failed = || {
+            let pattern = path.join(call_path(&format!("{call}/failed-")));
+            let start = pattern.file_stem()?.to_str()?;
+            let files = fs::read_dir(pattern.parent()?).ok()?.flatten();
+            let files = files.filter(|it| it.file_name().to_string_lossy().starts_with(start));
+            files.map(|it| it.path()).max()
+        };
+        let file = Some(path.join(call_path(call))).filter(|it| it.exists()).or_else(failed)?;
+        serde_json::from_slice(&fs::read(Some(file).filter(|it| it.is_file())?).ok()?).ok()
     }
 
     /// Whether a process is at work in it.

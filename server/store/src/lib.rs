@@ -7,7 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use files::NOT_CHECKED;
-pub use folder::{CONFIG_FILE, RunFolder, write_working_file};
+pub use folder::{CONFIG_FILE, RUNS_FOLDER, RunFolder, write_working_file};
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {

@@ -3,11 +3,14 @@
 pub mod doctor;
 pub mod draft;
 pub mod formalize;
+pub mod batch;
 pub mod bench;
 pub mod index;
+pub mod inspect;
 pub mod lsp;
 pub mod mcp;
 pub mod prove;
+pub mod runs;
 pub mod search;
 pub mod setup;
 pub mod sorries;
@@ -58,6 +61,7 @@ fn stop_on_signal(context: amends_engine::Context) {
         amends_lean::platform::stop_signal().await;
         context.command(amends_protocol::Command::Stop);
         amends_lean::platform::stop_signal().await;
+        crate::tui::restore();
         amends_lean::platform::exit_now(Exit::Failed as i32);
     });
 }

@@ -14,7 +14,7 @@ use super::{Exit, selection, stop_on_signal};
 use crate::flags::{self, SearchFlags};
 use crate::indexes::Indexes;
 use crate::report::View;
-use crate::{steering, terminal};
+use crate::{steering, terminal, tui};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -112,12 +112,16 @@ pub async fn run(arguments: Arguments) -> Result<Exit> {
     });
     stop_on_signal(task.context());
     let context = task.context();
-    let input = is_steered.then(|| steering::listen(context.clone()));
+    let has_screen = is_steered && !interactive && !json && tui::is_possible();
+    let input = (is_steered && !has_screen).then(|| steering::listen(context.clone()));
     let mut view = View::new(
         json,
         dry_run,
         if headless { ProgressBar::hidden() } else { terminal::spinner() },
     );
+    if has_screen {
+        tui::monitor(&mut task, &mut view).await;
+    }
     let mut is_waiting = false;
     loop {
         tokio::select! {
