@@ -2,12 +2,15 @@
 
 mod commands;
 mod flags;
+mod html;
 mod indexes;
 mod mcp;
 mod neovim;
+mod record;
 mod report;
 mod steering;
 mod terminal;
+mod tui;
 
 use amends_engine::Work;
 use amends_engine::workflows::Spec;
@@ -47,6 +50,10 @@ enum Command {
     Search(commands::search::Arguments),
     /// Build or refresh the search index
     Index(commands::index::Arguments),
+    /// List the project's model runs
+    Runs(commands::runs::Arguments),
+    /// Browse a run, finished or live, and change nothing
+    Inspect(commands::inspect::Arguments),
     Doctor(commands::doctor::Arguments),
     /// Hide proofs in a copy of some files, and measure who finds them again
     Bench(commands::bench::Arguments),
@@ -90,6 +97,8 @@ async fn main() {
         Command::Formalize(arguments) => commands::formalize::run(*arguments).await,
         Command::Search(arguments) => commands::search::run(arguments).await,
         Command::Index(arguments) => commands::index::run(arguments).await,
+        Command::Runs(arguments) => commands::runs::run(arguments),
+        Command::Inspect(arguments) => commands::inspect::run(arguments).await,
         Command::Doctor(arguments) => commands::doctor::run(arguments).await,
         Command::Bench(arguments) => commands::bench::run(arguments).await,
         Command::Setup(arguments) => commands::setup::run(arguments).await,

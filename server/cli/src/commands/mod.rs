@@ -5,9 +5,11 @@ pub mod doctor;
 pub mod draft;
 pub mod formalize;
 pub mod index;
+pub mod inspect;
 pub mod lsp;
 pub mod mcp;
 pub mod prove;
+pub mod runs;
 pub mod search;
 pub mod setup;
 pub mod sorries;
@@ -63,6 +65,7 @@ fn stop_on_signal(context: amends_engine::Context) {
         amends_lean::platform::stop_signal().await;
         context.command(amends_protocol::Command::Stop);
         amends_lean::platform::stop_signal().await;
+        crate::tui::restore();
         amends_lean::platform::exit_now(Exit::Failed as i32);
     });
 }
