@@ -36,7 +36,7 @@ fn golf_shortens_and_keeps_comments_and_line_ends() {
 }
 
 #[test]
-fn golf_takes_no_short_proof_that_is_slow_or_that_breaks_a_later_one() {
+fn golf_takes_no_short_proof_that_is_slow() {
     let text = "def count : Nat → Nat\n  | 0 => 0\n  | n + 1 => count n + 1\n\
         theorem count_eq (n : Nat) : count n = n := by induction n <;> simp [count, *]\n\
         set_option maxRecDepth 100000\n\

@@ -51,7 +51,7 @@ pub struct SearchFlags {
 
 #[derive(Args, Serialize)]
 #[command(next_help_heading = "Models")]
-struct ModelFlags {
+pub struct ModelFlags {
     /// A short name such as `sonnet`, or PROVIDER/ID. Without one, nothing leaves this machine
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
@@ -117,6 +117,9 @@ struct ModelFlags {
     /// Characters of earlier results that the planner sees [default: by the model's context]
     #[arg(long, value_name = "CHARS")]
     history_budget: Option<usize>,
+    /// How many calls to models may begin in a minute [default: no limit]
+    #[arg(long, value_name = "N")]
+    requests_per_minute: Option<f64>,
     /// What to do when the provider throttles [default: backoff]
     #[arg(long, value_parser = ["backoff", "exit"])]
     on_rate_limited: Option<String>,
@@ -125,7 +128,7 @@ struct ModelFlags {
     on_budget_out: Option<String>,
 }
 
-fn is_unset(flag: &bool) -> bool {
+pub fn is_unset(flag: &bool) -> bool {
     !flag
 }
 

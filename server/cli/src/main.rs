@@ -6,8 +6,10 @@ mod html;
 mod indexes;
 mod mcp;
 mod neovim;
+mod plot;
 mod record;
 mod report;
+mod slurm;
 mod steering;
 mod terminal;
 mod tui;
@@ -55,9 +57,11 @@ enum Command {
     /// Browse a run, finished or live, and change nothing
     Inspect(commands::inspect::Arguments),
     Doctor(commands::doctor::Arguments),
-    /// Hide proofs in a copy of some files, and measure who finds them again
-    Bench(commands::bench::Arguments),
-    /// Install an optional part
+    /// Measure how many holes each strategy closes, in a copy of some files
+    Bench(Box<commands::bench::Arguments>),
+    /// Spread `prove` or `bench` over a Slurm cluster, or over machines by hand
+    Batch(Box<commands::batch::Arguments>),
+    /// Install an optional part, or print completions or the schema of settings
     Setup(commands::setup::Arguments),
     /// Serve an editor on standard input and output
     Lsp(commands::lsp::Arguments),
@@ -65,20 +69,20 @@ enum Command {
     Mcp(commands::mcp::Arguments),
 }
 
-fn parse() -> Arguments {
+fn interface() -> clap::Command {
     let describe = |command: clap::Command| match Spec::named(command.get_name()) {
         Ok(spec) => {
             command.about(&spec.summary).visible_aliases(spec.aliases.iter().map(String::as_str))
         }
         Err(_) => command,
     };
-    let matches = Arguments::command().mut_subcommands(describe).get_matches();
-    Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    Arguments::command().mut_subcommands(describe)
 }
 
 #[tokio::main(worker_threads = 2)]
 async fn main() {
-    let arguments = parse();
+    let arguments = Arguments::from_arg_matches(&interface().get_matches())
+        .unwrap_or_else(|error| error.exit());
     terminal::start_logging();
     let result = match arguments.command {
         Command::Prove(arguments) => commands::prove::run(*arguments, Work::Prove).await,
@@ -100,7 +104,8 @@ async fn main() {
         Command::Runs(arguments) => commands::runs::run(arguments),
         Command::Inspect(arguments) => commands::inspect::run(arguments).await,
         Command::Doctor(arguments) => commands::doctor::run(arguments).await,
-        Command::Bench(arguments) => commands::bench::run(arguments).await,
+        Command::Bench(arguments) => commands::bench::run(*arguments).await,
+        Command::Batch(arguments) => commands::batch::run(*arguments).await,
         Command::Setup(arguments) => commands::setup::run(arguments).await,
         Command::Lsp(arguments) => commands::lsp::run(arguments).await,
         Command::Mcp(arguments) => commands::mcp::run(arguments).await,

@@ -237,7 +237,8 @@ impl Record {
             all.extend(sections([(heading, turn(message))]));
         }
         // The tree adds Lean's objection to the reply of a round that failed.
-        let objection = node.text.strip_prefix(&text_of(&reply["text"])).filter(|_| !reply.is_null());
+        let objection =
+            node.text.strip_prefix(&text_of(&reply["text"])).filter(|_| !reply.is_null());
         all.extend(sections([
             ("Reasoning", text_of(&reply["reasoning"])),
             ("Reply", turn(reply)),

@@ -89,3 +89,19 @@ pub fn start_logging() {
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// Prints `rows` in columns under `headings`.
+pub fn print_table(headings: &[&str], rows: Vec<Vec<String>>) {
+    let headings = headings.iter().map(|&it| it.to_owned()).collect();
+    let clean = |row: Vec<String>| row.iter().map(|it| inert(it).replace('\n', " ")).collect();
+    let rows = [headings].into_iter().chain(rows).map(clean).collect::<Vec<Vec<_>>>();
+    let width =
+        |column: usize| rows.iter().map(|it| console::measure_text_width(&it[column])).max();
+    let widths = (0..rows[0].len()).filter_map(width).collect::<Vec<_>>();
+    for row in &rows {
+        let cells = row.iter().zip(&widths);
+        let cells =
+            cells.map(|(it, &width)| console::pad_str(it, width, console::Alignment::Left, None));
+        print(cells.collect::<Vec<_>>().join("  ").trim_end());
+    }
+}

@@ -1,13 +1,13 @@
 //! Finds proofs. Front ends send it commands and render its events; it never prints.
 
 mod automation;
-mod changes;
+pub mod batch;
 pub mod bench;
+mod changes;
 mod choices;
 mod config;
 pub mod draft;
 mod error;
-
 pub mod formalize;
 mod lemmas;
 mod library;
@@ -65,6 +65,8 @@ pub struct Engine {
     pub doctor: Option<workflows::Doctor>,
     /// One client, because its rate limit is for all of us together.
     arxiv: Arc<OnceLock<Result<Arxiv>>>,
+    /// When the last call to a model began.
+    last_call: Arc<tokio::sync::Mutex<Option<tokio::time::Instant>>>,
 }
 
 impl Engine {
@@ -86,6 +88,7 @@ impl Engine {
             tool_host: None,
             doctor: None,
             arxiv: Arc::default(),
+            last_call: Arc::default(),
         })
     }
 
@@ -95,6 +98,16 @@ impl Engine {
         let options =
             OpenOptions { rules, build: settings.build, project: settings.lean_project.clone() };
         Ok(self.pool.open(path, text, &options).await?)
+    }
+
+    /// Returns when `requests_per_minute` lets another call to a model begin.
+    async fn wait_for_turn(&self, settings: &Settings) {
+        let Some(rate) = settings.requests_per_minute else { return };
+        let mut last = self.last_call.lock().await;
+        if let Some(last) = *last {
+            tokio::time::sleep_until(last + std::time::Duration::from_secs_f64(60.0 / rate)).await;
+        }
+        *last = Some(tokio::time::Instant::now());
     }
 
     fn arxiv(&self, settings: &Settings) -> Result<&Arxiv> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use amends_lean::{Audited, Hole, Judgement};
+use amends_lean::{Audited, Candidate, Hole, Judgement};
 use amends_protocol::{HoleListing, HolePlace, HoleReport, Status};
 use amends_store::NOT_CHECKED;
 
@@ -19,15 +19,19 @@ pub struct Found {
 }
 
 impl Found {
-    /// The same proof, judged at `hole` in a text that has changed since.
-    pub async fn again(&self, hole: &Hole) -> Result<Option<Found>> {
+    /// A proof that was found for an earlier text, if it passes at `hole`.
+    pub async fn judged(hole: &Hole, candidate: &Candidate, by: &str) -> Result<Option<Found>> {
         // The user may have put some of its helpers into the file meanwhile.
         let above = &hole.document().text()[..hole.command.start];
-        let candidate = crate::lemmas::without_declared(&self.audited.candidate, above);
+        let candidate = crate::lemmas::without_declared(candidate, above);
         Ok(match hole.judge(&candidate, PROOF_TIME).await? {
-            Judgement::Passed(audited) => Some(Found { audited: *audited, by: self.by.clone() }),
+            Judgement::Passed(audited) => Some(Found { audited: *audited, by: by.to_owned() }),
             _ => None,
         })
+    }
+
+    pub async fn again(&self, hole: &Hole) -> Result<Option<Found>> {
+        Found::judged(hole, &self.audited.candidate, &self.by).await
     }
 }
 
@@ -98,6 +102,7 @@ impl Solved {
             message,
             run: self.run.clone(),
             remembered: false,
+            script: found.map(|it| it.candidate.proof.clone()),
         }
     }
 }

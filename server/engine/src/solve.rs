@@ -73,6 +73,7 @@ pub async fn solve_by(
         theorem: job.theorem.clone(),
         proof: job.proof.clone(),
         saved: job.saved.take(),
+        workflow: job.workflow.clone(),
         instructions: Some(route.workflow.to_owned()),
         ..Start::default()
     });
@@ -80,7 +81,7 @@ pub async fn solve_by(
     if let Some(library) =
         context.engine.library.as_ref().filter(|_| has_model && settings.premises)
     {
-        library.prepare(hole.document().path());
+        library.prepare(hole.document().anchor());
     }
     let mut fallback = Outcome::Unproved("automation is off".to_owned());
     if let Some(said) = route.automation {

@@ -19,6 +19,8 @@ pub struct Job {
     pub proof: Option<String>,
     /// The run that the first hole resumes.
     pub saved: Option<SavedRun>,
+    /// Set if its runs are not about a file of the user's, and so cannot be resumed.
+    pub workflow: Option<String>,
     /// Whether each step of the planner waits for the user.
     pub asks_approval: bool,
     /// With the one in hand.
@@ -26,6 +28,8 @@ pub struct Job {
     /// What its finished runs have used.
     pub spent: Spent,
     pub time: Duration,
+    /// The budget that ended its last run, if one did.
+    pub exhausted: Option<crate::Exhausted>,
     /// What its unfinished runs may still use, when several agents work at once.
     pub held: Spent,
 }

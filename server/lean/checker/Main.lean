@@ -82,7 +82,9 @@ private def describeNotes (commands : Array Placed) (untrusted : Array Span)
 /-- The axioms of each declaration in a span. -/
 private def describeAxioms (commands : Array Placed) : Json :=
   toJson <| commands.flatMap fun command => command.additions.flatMap fun (env, constants) =>
-    constants.keysArray.filter (fun name => (declRangeExt.find? env name).isSome) |>.map fun name =>
+    -- `native_decide` gives its axiom a place in the text, but nobody wrote it.
+    let isWritten name := (declRangeExt.find? env name).isSome && !name.components.contains `_native
+    constants.keysArray.filter isWritten |>.map fun name =>
       json% { declaration: $(displayName name), axioms: $((axiomsOf env name).map (·.toString)) }
 
 private def verdict (result : GateM Json) : IO Json := do

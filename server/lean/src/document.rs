@@ -53,6 +53,12 @@ impl Document {
         &self.setup.project
     }
 
+    /// A path by which its project is found, even if the file itself lies outside.
+    pub fn anchor(&self) -> &Path {
+        let root = &self.project().root;
+        if self.path().starts_with(root) { self.path() } else { root }
+    }
+
     /// The name of its module, as Lake knows it.
     pub fn module(&self) -> &str {
         self.setup.module["name"].as_str().unwrap_or_default()

@@ -8,7 +8,6 @@ mod gate;
 pub mod layout;
 pub mod outline;
 mod plain;
-pub mod platform;
 mod pool;
 mod program;
 mod project;
@@ -20,6 +19,7 @@ pub mod text;
 mod toolchain;
 mod warm;
 
+pub use amends_platform as platform;
 pub use catalog::{Catalog, SYMBOLS, Symbol, Theorem, last_name, word_symbol, words_of};
 pub use checker::{
     Attempt, AxiomReport, BrokenSteps, Definition, Facts, Fit, GoalLeft, GoalPath, HoleInfo, How,

@@ -64,7 +64,7 @@ impl Program {
                 .current_dir(folder)
                 .env_remove("LEAN_PATH")
                 .stdin(Stdio::null());
-            let _group = Group::around(&mut command).map_err(Error::at(folder))?;
+            let _group = Group::around(&mut command, None).map_err(Error::at(folder))?;
             let output = command.output().map_err(Error::at(&toolchain.tool_path(tool)))?;
             let log = [output.stdout, output.stderr].concat();
             match output.status.success() {

@@ -59,6 +59,9 @@ pub struct HoleReport {
     /// It was not searched again, since nothing that it can see has changed.
     #[serde(default)]
     pub remembered: bool,
+    /// The proof before it was laid out, for judging it again.
+    #[serde(skip)]
+    pub script: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

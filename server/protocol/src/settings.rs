@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 /// Flags over the project's `amends.toml` over the user's config file.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// How long automation may search for one hole.
@@ -56,6 +57,8 @@ pub struct Settings {
     pub max_cost: f64,
     /// The part of a run's budget after which it only concludes.
     pub conclude_after: f64,
+    /// How many calls to models may begin in a minute; no limit if not set.
+    pub requests_per_minute: Option<f64>,
     pub on_rate_limited: Patience,
     /// What to do when the provider's credit or allowance is used up.
     pub on_budget_out: Patience,
@@ -85,7 +88,7 @@ pub struct Settings {
     pub warm_memory_mb: u64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Patience {
     Backoff,
@@ -97,6 +100,15 @@ impl Settings {
     pub const PROJECT_KEYS: [&str; 5] =
         ["time_per_sorry", "assume_sorries", "automation", "allowed_axioms", "allow_native"];
 
+    /// The JSON Schema of the user's config file, or of a project's `amends.toml`.
+    pub fn schema(for_project: bool) -> serde_json::Value {
+        let mut schema = schemars::schema_for!(Settings).to_value();
+        if let Some(properties) = schema["properties"].as_object_mut().filter(|_| for_project) {
+            properties.retain(|key, _| Settings::PROJECT_KEYS.contains(&key.as_str()));
+        }
+        schema
+    }
+
     pub fn names_model(&self) -> bool {
         self.model.is_some() || self.planner_model.is_some() || self.worker_model.is_some()
     }
@@ -107,6 +119,8 @@ impl Settings {
             Some("`max_cost` must be a finite number of US dollars")
         } else if !(self.conclude_after > 0.0 && self.conclude_after <= 1.0) {
             Some("`conclude_after` must be above 0 and at most 1")
+        } else if self.requests_per_minute.is_some_and(|rate| !(0.001..=1e6).contains(&rate)) {
+            Some("`requests_per_minute` must be between 0.001 and a million")
         } else {
             None
         }
@@ -140,6 +154,7 @@ impl Default for Settings {
             max_tokens: 500_000,
             max_cost: 5.0,
             conclude_after: 0.95,
+            requests_per_minute: None,
             on_rate_limited: Patience::Backoff,
             on_budget_out: Patience::Exit,
             repair_rounds: 4,
@@ -160,7 +175,7 @@ impl Default for Settings {
 }
 
 /// The fastest way to run Lean that may be used.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CheckerKind {
     Native,
@@ -169,11 +184,11 @@ pub enum CheckerKind {
 }
 
 /// A length of time, written `20s`, `1.5m`, `1h 30m`, or as a number of seconds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "WrittenTime", into = "String")]
 pub struct Time(pub Duration);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a time such as \"20s\"")]
 enum WrittenTime {
     Seconds(f64),

@@ -59,7 +59,8 @@ impl RunState {
         match entry.event.clone() {
             RunEvent::Started { problem, .. } => self.problem = problem,
             RunEvent::Resumed => {
-                (self.ending, self.discussion, self.awaited_step, self.is_paused) = Default::default();
+                (self.ending, self.discussion, self.awaited_step, self.is_paused) =
+                    Default::default();
             }
             RunEvent::CallStarted { call, model } => {
                 let (start, spent) = (entry.seconds, Spent::default());

@@ -127,7 +127,7 @@ impl<'a> Reader<'a> {
             .at(folder)?;
         let mut command = program.command();
         command.stdin(input).stdout(Stdio::piped()).stderr(errors.try_clone().at(folder)?);
-        let group = Group::around(&mut command).at(folder)?;
+        let group = Group::around(&mut command, None).at(folder)?;
         let mut child = command.spawn().at(folder)?;
         let (mut done, mut outcome) = (0, Ok(()));
         let lines = child

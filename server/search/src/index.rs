@@ -14,7 +14,7 @@ use crate::embedding::{self, Embedder, SMALL_SHARD};
 use crate::error::{Error, Result};
 use crate::hash::hash;
 use crate::library::{Libraries, Scope};
-use crate::progress::{OnProgress, Reporter, at_low_priority};
+use crate::progress::{OnProgress, Reporter};
 use crate::request::{Answer, Embeddings, LibraryStatus, Place, Query, Status};
 use crate::shard::Shard;
 use crate::shelf::Shelf;
@@ -78,7 +78,7 @@ impl Index {
     /// a save: only what has changed, or is damaged, is built. Searches go on meanwhile.
     pub fn update(&self, depth: Depth, on_progress: OnProgress) -> Result<Status> {
         let reporter = Reporter { on_progress, is_stopped: &self.is_stopped, subject: "" };
-        at_low_priority(|| {
+        amends_platform::at_low_priority(|| {
             let (snapshot, mut warnings) = self.update_shards(depth, reporter)?;
             match self.update_vectors(&snapshot, depth, reporter) {
                 Err(Error::Cancelled) => return Err(Error::Cancelled),

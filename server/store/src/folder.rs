@@ -38,7 +38,7 @@ fn make_folders(base: &Path, relative: &Path) -> Result<PathBuf> {
     })
 }
 
-fn refuse_link(path: PathBuf) -> Result<PathBuf> {
+pub(crate) fn refuse_link(path: PathBuf) -> Result<PathBuf> {
     if path.is_symlink() { Err(Error::Link(path)) } else { Ok(path) }
 }
 
@@ -138,16 +138,8 @@ impl RunFolder {
 
     /// Once this returns, the entry survives a crash of the process or the machine.
     pub fn append(&mut self, entry: &Entry) -> Result<()> {
-        let mut append = || {
-            let line = serde_json::to_string(entry)? + "\n";
-            // A kill or a full disk may have left half a line.
-            self.log.set_len(self.length)?;
-            self.log.write_all(line.as_bytes())?;
-            self.log.sync_data()?;
-            self.length += line.len() as u64;
-            Ok(())
-        };
-        append().map_err(Error::at(&self.path.join(LOG_FILE)))?;
+        append_line(&mut self.log, &mut self.length, entry)
+            .map_err(Error::at(&self.path.join(LOG_FILE)))?;
         self.write_files(files_of(&entry.event))
     }
 
@@ -178,7 +170,22 @@ impl RunFolder {
     }
 }
 
-fn whole_lines(bytes: &[u8]) -> &[u8] {
+/// Adds `entry` after the `length` bytes that are whole. Once this returns, it survives a crash.
+pub(crate) fn append_line(
+    file: &mut File,
+    length: &mut u64,
+    entry: &impl serde::Serialize,
+) -> std::io::Result<()> {
+    let line = serde_json::to_string(entry)? + "\n";
+    // A kill or a full disk may have left half a line.
+    file.set_len(*length)?;
+    file.write_all(line.as_bytes())?;
+    file.sync_data()?;
+    *length += line.len() as u64;
+    Ok(())
+}
+
+pub(crate) fn whole_lines(bytes: &[u8]) -> &[u8] {
     &bytes[..bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)]
 }
 
@@ -223,8 +230,7 @@ impl RunFolder {
 
     /// Whether a process is at work in it.
     pub fn is_live(path: &Path) -> bool {
-        let lock = File::open(path.join(LOCK_FILE));
-        lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        crate::Journal::is_in_use(&path.join(LOCK_FILE))
     }
 
     /// Notes that the user does not want to be offered it again.

@@ -2,24 +2,28 @@
 
 mod files;
 mod folder;
+mod journal;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub use files::NOT_CHECKED;
 pub use folder::{CONFIG_FILE, RUNS_FOLDER, RunFolder, append_working_file, write_working_file};
+pub use journal::Journal;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
     #[error("{0}: {1}")]
     Io(PathBuf, String),
-    #[error("the run {0} is in use by another process; stop that one first")]
+    #[error("{0} is in use by another process; stop that one first")]
     Busy(PathBuf),
     #[error("{0}, line {1}, is damaged: {2}")]
     Damaged(PathBuf, usize, String),
     #[error("the run {0} has format {1}, from a newer Amends; update Amends to open it")]
     Newer(PathBuf, u64),
-    #[error("{0} is a symbolic link, and Amends writes through none in a run's folder; remove it")]
+    #[error(
+        "{0} is a symbolic link, and Amends writes through none among its own files; remove it"
+    )]
     Link(PathBuf),
 }
 

@@ -1,11 +1,11 @@
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use amends_store::{RUNS_FOLDER, RunFolder};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
 
-use super::Exit;
+use super::{Exit, check_ending};
 use crate::record::{Record, Section, current_project};
 use crate::terminal::{self, indented, inert};
 use crate::{html, tui};
@@ -43,13 +43,6 @@ fn find(run: Option<PathBuf>) -> Result<PathBuf> {
     Ok(folder.with_context(missing)?.canonicalize()?)
 }
 
-/// Refuses a name that may be a slip for one of the user's own files.
-pub fn check_ending(path: &Path, ending: &str) -> Result<()> {
-    let has_ending = path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
-    ensure!(has_ending, "{} would be overwritten; name a `.{ending}` file", path.display());
-    Ok(())
-}
-
 fn print_sections(sections: Vec<Section>) {
     for (heading, text) in sections {
         terminal::print(&format!("\n{heading}\n{}", indented(&text)));
@@ -57,11 +50,13 @@ fn print_sections(sections: Vec<Section>) {
 }
 
 fn print_outline(record: &Record) {
-    let (title, status, budget) = (record.title(), record.status(), record.budget(record.state.seconds));
+    let (title, status, budget) =
+        (record.title(), record.status(), record.budget(record.state.seconds));
     terminal::print(&inert(&format!("{title}: {status}\n{}\n{budget}", record.folder.display())));
     print_sections(record.problem());
     let nodes = tui::in_order(&record.tree, None).into_iter();
-    let lines = nodes.map(|node| format!("{} {}  {}", tui::mark(node.state), node.id, node.summary));
+    let lines =
+        nodes.map(|node| format!("{} {}  {}", tui::mark(node.state), node.id, node.summary));
     let whiteboard = ("Whiteboard".to_owned(), record.state.whiteboard.clone());
     let entries = ("Entries, for --show".to_owned(), lines.collect::<Vec<_>>().join("\n"));
     print_sections([entries, whiteboard].into_iter().filter(|it| !it.1.is_empty()).collect());
@@ -79,7 +74,7 @@ pub async fn run(arguments: Arguments) -> Result<Exit> {
         let page = html::page(&record)?;
         match file {
             Some(file) => {
-                check_ending(&file, "html")?;
+                let file = check_ending(file, "html")?;
                 std::fs::write(&file, page).map_err(amends_lean::Error::at(&file))?;
             }
             None => terminal::print(&page),

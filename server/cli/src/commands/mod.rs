@@ -1,5 +1,6 @@
 //! One module a command.
 
+pub mod batch;
 pub mod bench;
 pub mod doctor;
 pub mod draft;
@@ -17,12 +18,12 @@ pub mod try_candidates;
 pub mod workflow;
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use amends_engine::{Engine, Selection, Target, Task, select};
 use amends_lean::{Hole, read_text_file};
 use amends_protocol::HolePlace;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 
 use crate::report::View;
@@ -78,6 +79,13 @@ async fn follow<T: Send + 'static>(mut task: Task<T>, view: &mut View) -> T {
     }
     view.hide_progress();
     task.finish().await
+}
+
+/// Refuses a name for output that may be a slip for one of the user's own files.
+fn check_ending(path: PathBuf, ending: &str) -> Result<PathBuf> {
+    let has_ending = path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
+    ensure!(has_ending, "{} would be overwritten; name a `.{ending}` file", path.display());
+    Ok(path)
 }
 
 pub fn heading(place: &HolePlace) -> String {

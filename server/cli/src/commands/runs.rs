@@ -43,7 +43,9 @@ impl Listing {
             title: record.title(),
             file: state.problem.hole.as_ref().map(|hole| hole.file.clone()),
             status: record.status(),
-            changed: changed.map(|it| humantime::format_rfc3339_seconds(it).to_string()).unwrap_or_default(),
+            changed: changed
+                .map(|it| humantime::format_rfc3339_seconds(it).to_string())
+                .unwrap_or_default(),
             steps: state.outputs.len(),
             models: record.models().into_iter().map(str::to_owned).collect(),
             seconds: state.seconds,
@@ -66,20 +68,6 @@ impl Listing {
     }
 }
 
-/// Prints `rows` in columns under `headings`.
-pub fn print_table(headings: &[&str], rows: Vec<Vec<String>>) {
-    let headings = headings.iter().map(|&it| it.to_owned()).collect();
-    let clean = |row: Vec<String>| row.iter().map(|it| inert(it).replace('\n', " ")).collect();
-    let rows = [headings].into_iter().chain(rows).map(clean).collect::<Vec<Vec<_>>>();
-    let width = |column: usize| rows.iter().map(|it| console::measure_text_width(&it[column])).max();
-    let widths = (0..rows[0].len()).filter_map(width).collect::<Vec<_>>();
-    for row in &rows {
-        let cells = row.iter().zip(&widths);
-        let cells = cells.map(|(it, &width)| console::pad_str(it, width, console::Alignment::Left, None));
-        terminal::print(cells.collect::<Vec<_>>().join("  ").trim_end());
-    }
-}
-
 pub fn run(arguments: Arguments) -> Result<Exit> {
     let project = current_project()?;
     let mut listings = Vec::new();
@@ -95,7 +83,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
         terminal::print(&inert(&format!("no runs in {}", project.display())));
     } else {
         let headings = ["RUN", "STATUS", "STEPS", "TIME", "TOKENS OUT", "COST", "MODEL"];
-        print_table(&headings, listings.iter().map(Listing::cells).collect());
+        terminal::print_table(&headings, listings.iter().map(Listing::cells).collect());
     }
     Ok(Exit::Done)
 }

@@ -19,6 +19,14 @@ enum Part {
     Search(SearchArguments),
     /// Install the Neovim plugin, or bring it up to date with this binary
     Nvim(NeovimArguments),
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+    /// Print the JSON Schema of your config file
+    Schema {
+        /// That of a project's amends.toml instead
+        #[arg(long)]
+        project: bool,
+    },
 }
 
 #[derive(Args)]
@@ -44,6 +52,16 @@ struct NeovimArguments {
 pub async fn run(arguments: Arguments) -> Result<Exit> {
     match arguments.part {
         Part::Search(arguments) => tokio::task::spawn_blocking(|| search(arguments)).await?,
+        Part::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut crate::interface(), "amends", &mut script);
+            terminal::print(&String::from_utf8(script)?);
+            Ok(Exit::Done)
+        }
+        Part::Schema { project } => {
+            terminal::print(&format!("{:#}", amends_protocol::Settings::schema(project)));
+            Ok(Exit::Done)
+        }
         Part::Nvim(arguments) => {
             let folder = crate::neovim::install(arguments.data_dir)?;
             terminal::print(&inert(&format!(

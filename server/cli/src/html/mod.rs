@@ -16,7 +16,9 @@ fn agent(call: &str) -> String {
     match name.split_once('-').unwrap_or((name, "")) {
         ("worker", number) => format!("Worker {number:>2}"),
         ("planner" | "discussion", _) => "Planner".to_owned(),
-        (word, _) => word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect(),
+        (word, _) => {
+            word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect()
+        }
     }
 }
 

@@ -144,7 +144,11 @@ impl App {
                 self.notice = one_line(text);
             }
             Event::Run { folder, entry } => self.hear_entry(folder, entry),
-            Event::Streamed { call, kind: kind @ (StreamKind::Retry | StreamKind::Notice), text } => {
+            Event::Streamed {
+                call,
+                kind: kind @ (StreamKind::Retry | StreamKind::Notice),
+                text,
+            } => {
                 self.notice = format!("{call}: {}", one_line(text));
                 // Starting the call again discards what its failed attempt streamed.
                 if let (StreamKind::Retry, Some(node)) = (kind, self.record.tree.node(call)) {
@@ -152,7 +156,9 @@ impl App {
                     self.record.tree.apply(&RunEvent::CallStarted { call, model });
                 }
             }
-            Event::Streamed { call, kind, text } => drop(self.record.tree.stream(call, *kind, text)),
+            Event::Streamed { call, kind, text } => {
+                drop(self.record.tree.stream(call, *kind, text))
+            }
             _ => {}
         }
     }

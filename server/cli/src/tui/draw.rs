@@ -45,7 +45,8 @@ fn draw_title(frame: &mut Frame, area: Rect, app: &App) {
     let status = if app.is_stopping { "stopping".to_owned() } else { record.status() };
     let right = Line::from(vec![format!(" {}", row(&facts)).into(), status.fg(color).bold()]);
     let [left, rest] =
-        Layout::horizontal([Constraint::Min(8), Constraint::Length(right.width() as u16)]).areas(area);
+        Layout::horizontal([Constraint::Min(8), Constraint::Length(right.width() as u16)])
+            .areas(area);
     frame.render_widget(Line::from(row(&record.title())).bold(), left);
     frame.render_widget(right.right_aligned(), rest);
 }
@@ -59,7 +60,8 @@ fn tab_bar(app: &App, width: usize) -> Line<'static> {
         let tab = Span::from(format!(" {} {} ", row(&worker.label), mark(state)));
         tabs.push(if state == NodeState::Failed { tab.red() } else { tab });
     }
-    let open = workers.iter().position(|it| Some(&it.id) == app.tab.as_ref()).map_or(0, |it| it + 1);
+    let open =
+        workers.iter().position(|it| Some(&it.id) == app.tab.as_ref()).map_or(0, |it| it + 1);
     tabs[open] = tabs[open].clone().reversed().bold();
     let step = workers.first().and_then(|it| app.record.tree.node(it.parent.as_ref()?));
     tabs.extend(step.map(|step| format!(" of {}", row(&step.label.to_lowercase())).dim()));
@@ -96,7 +98,8 @@ fn draw_footer(frame: &mut Frame, area: Rect, app: &App) {
     if let Some((purpose, input)) = &app.typing {
         let label = if *purpose == Purpose::Hint { "Hint: " } else { "Feedback: " };
         let [left, field] =
-            Layout::horizontal([Constraint::Length(label.len() as u16), Constraint::Fill(1)]).areas(area);
+            Layout::horizontal([Constraint::Length(label.len() as u16), Constraint::Fill(1)])
+                .areas(area);
         let offset = input.visual_scroll(usize::from(field.width).saturating_sub(1));
         let text = match input.value() {
             "" => Paragraph::new("Enter sends it, Esc goes back").dim(),
@@ -108,7 +111,9 @@ fn draw_footer(frame: &mut Frame, area: Rect, app: &App) {
         return frame.set_cursor_position((field.x.saturating_add(column), field.y));
     }
     let line = match app.awaited_step() {
-        _ if app.is_stopping => "Stopping, and keeping what is proved. q again ends at once.".yellow().into(),
+        _ if app.is_stopping => {
+            "Stopping, and keeping what is proved. q again ends at once.".yellow().into()
+        }
         _ if !app.notice.is_empty() => row(&app.notice).yellow().into(),
         Some(step) if app.shows_plan() => Line::from(vec![
             format!("Step {step}: ").yellow().bold(),
@@ -116,11 +121,17 @@ fn draw_footer(frame: &mut Frame, area: Rect, app: &App) {
             "  Tab give feedback  a autonomous  ? help".into(),
         ]),
         Some(step) => format!("Step {step} waits for you. Esc goes back to it.").yellow().into(),
-        None if app.page != Page::Main => "↑↓ PgUp PgDn scroll  Esc back  ? help  q quit".dim().into(),
-        None if app.is_read_only => {
-            "←→ tabs  ↑↓ entries  Enter open  r reasoning  w whiteboard  ? help  q quit".dim().into()
+        None if app.page != Page::Main => {
+            "↑↓ PgUp PgDn scroll  Esc back  ? help  q quit".dim().into()
         }
-        None => "←→ tabs  ↑↓ entries  r reasoning  w whiteboard  h hint  x interrupt  ? help".dim().into(),
+        None if app.is_read_only => {
+            "←→ tabs  ↑↓ entries  Enter open  r reasoning  w whiteboard  ? help  q quit"
+                .dim()
+                .into()
+        }
+        None => "←→ tabs  ↑↓ entries  r reasoning  w whiteboard  h hint  x interrupt  ? help"
+            .dim()
+            .into(),
     };
     frame.render_widget::<Line>(line, area);
 }

@@ -59,7 +59,9 @@ impl App {
             code if self.typing.is_some() => return self.edit(code, &event).map(Wish::Send),
             _ if is_chord => {}
             KeyCode::Char('q') => return Some(Wish::Quit),
-            KeyCode::Enter if self.shows_plan() => return self.decide(Command::Approve).map(Wish::Send),
+            KeyCode::Enter if self.shows_plan() => {
+                return self.decide(Command::Approve).map(Wish::Send);
+            }
             KeyCode::Tab if self.awaited_step().is_some() => {
                 self.page = Page::Main;
                 self.open_tab(None);
@@ -98,7 +100,8 @@ impl App {
 
     fn steer(&mut self, key: char) -> Option<Command> {
         if self.is_read_only || !self.record.is_running() {
-            let why = if self.is_read_only { "This view only reads." } else { "No run is going on." };
+            let why =
+                if self.is_read_only { "This view only reads." } else { "No run is going on." };
             self.notice = why.to_owned();
             return None;
         }

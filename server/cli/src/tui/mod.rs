@@ -54,7 +54,11 @@ pub async fn monitor<T: Send + 'static>(task: &mut Task<T>, view: &mut View) {
     held.into_iter().for_each(|event| view.show(event));
 }
 
-async fn steer<T: Send + 'static>(task: &mut Task<T>, app: &mut App, held: &mut Vec<Event>) -> Result<()> {
+async fn steer<T: Send + 'static>(
+    task: &mut Task<T>,
+    app: &mut App,
+    held: &mut Vec<Event>,
+) -> Result<()> {
     let (context, mut screen, mut frames) = (task.context(), Screen::open()?, frames());
     loop {
         tokio::select! {

@@ -144,7 +144,8 @@ pub fn rows(app: &App, width: usize) -> (Vec<Line<'static>>, Option<usize>) {
             steering.into_iter().chain([key_table("Reading", &READING_KEYS)]).collect()
         }
         Page::Details(sections) => {
-            let title = node(&app.selected).map(|it| (it.id.clone(), one_line(&format!("{} {}", it.label, it.summary))));
+            let title = node(&app.selected)
+                .map(|it| (it.id.clone(), one_line(&format!("{} {}", it.label, it.summary))));
             title.into_iter().chain(sections.iter().cloned()).collect()
         }
     };

@@ -45,30 +45,37 @@ fn waiting() -> App {
     });
     let reply = json!({ "text": "Split it in two.", "reasoning": "It is a conjunction." });
     let spawn = json!({ "action": "spawn", "tasks": ["Prove p.", "Prove q."] });
-    log(&mut app, json!([
-        { "event": "started", "format": 1, "problem": { "hole": hole } },
-        { "event": "call_started", "call": "step-1/planner-1", "model": "sonnet" },
-        { "event": "call_finished", "call": "step-1/planner-1", "spent": spent, "duration": 1, "reply": reply },
-        { "event": "step_planned", "step": 1, "summary": "Split it in two.", "actions": [spawn] },
-        { "event": "approval_requested", "step": 1 },
-    ]));
-    app.record.limits = toml::from_str("max_time = '1h'\nmax_tokens = 9000\nmax_cost = 5.0").unwrap();
+    log(
+        &mut app,
+        json!([
+            { "event": "started", "format": 1, "problem": { "hole": hole } },
+            { "event": "call_started", "call": "step-1/planner-1", "model": "sonnet" },
+            { "event": "call_finished", "call": "step-1/planner-1", "spent": spent, "duration": 1, "reply": reply },
+            { "event": "step_planned", "step": 1, "summary": "Split it in two.", "actions": [spawn] },
+            { "event": "approval_requested", "step": 1 },
+        ]),
+    );
+    app.record.limits =
+        toml::from_str("max_time = '1h'\nmax_tokens = 9000\nmax_cost = 5.0").unwrap();
     app
 }
 
 fn working() -> App {
     let mut app = waiting();
-    log(&mut app, json!([
-        { "event": "step_decided", "step": 1 },
-        { "event": "whiteboard_written", "text": "p by induction.\nq by cases." },
-        { "event": "worker_started", "agent": "step-1/worker-1", "task": "Prove p." },
-        { "event": "worker_started", "agent": "step-1/worker-2", "task": "Prove q." },
-        { "event": "tool_finished", "call": "step-1/worker-1/tool-1", "tool": "lean_verify",
-          "arguments": { "proof": "omega" }, "result": "omega could not prove the goal", "is_error": true },
-        { "event": "worker_finished", "agent": "step-1/worker-2", "result": "q holds." },
-        { "event": "verifier_finished", "agent": "step-1/worker-2", "is_correct": true, "review": "Sound." },
-        { "event": "call_started", "call": "step-1/worker-1/call-2", "model": "haiku" },
-    ]));
+    log(
+        &mut app,
+        json!([
+            { "event": "step_decided", "step": 1 },
+            { "event": "whiteboard_written", "text": "p by induction.\nq by cases." },
+            { "event": "worker_started", "agent": "step-1/worker-1", "task": "Prove p." },
+            { "event": "worker_started", "agent": "step-1/worker-2", "task": "Prove q." },
+            { "event": "tool_finished", "call": "step-1/worker-1/tool-1", "tool": "lean_verify",
+              "arguments": { "proof": "omega" }, "result": "omega could not prove the goal", "is_error": true },
+            { "event": "worker_finished", "agent": "step-1/worker-2", "result": "q holds." },
+            { "event": "verifier_finished", "agent": "step-1/worker-2", "is_correct": true, "review": "Sound." },
+            { "event": "call_started", "call": "step-1/worker-1/call-2", "model": "haiku" },
+        ]),
+    );
     stream(&mut app, "step-1/worker-1/call-2", StreamKind::Reasoning, "Perhaps induction.");
     stream(&mut app, "step-1/worker-1/call-2", StreamKind::Text, "I will induct on");
     app
@@ -111,10 +118,14 @@ fn hostile_and_wide_text_stays_in_its_cells() {
 #[test]
 fn every_page_fits_every_size() {
     let mut app = working();
-    for key in [KeyCode::Left, KeyCode::Up, KeyCode::Enter].into_iter().chain(typed("iws?h長い")) {
+    for key in [KeyCode::Left, KeyCode::Up, KeyCode::Enter].into_iter().chain(typed("iws?h長い"))
+    {
         press(&mut app, &[key, KeyCode::PageUp, KeyCode::PageDown]);
         for (width, height) in [(0, 0), (1, 1), (2, 7), (9, 3), (200, 60)] {
-            assert_eq!(screen(&mut app, width, height).lines().count(), usize::from(height) * usize::from(width > 0));
+            assert_eq!(
+                screen(&mut app, width, height).lines().count(),
+                usize::from(height) * usize::from(width > 0)
+            );
         }
     }
 }
@@ -131,7 +142,10 @@ fn enter_accepts_only_a_plan_in_sight_and_only_once() {
 #[test]
 fn feedback_takes_letters_that_are_otherwise_keys() {
     let mut app = waiting();
-    assert_eq!(press(&mut app, &[vec![KeyCode::Tab, KeyCode::Enter], typed("q, wax")].concat()), []);
+    assert_eq!(
+        press(&mut app, &[vec![KeyCode::Tab, KeyCode::Enter], typed("q, wax")].concat()),
+        []
+    );
     app.take(Input::Paste("\nagain".into()));
     let reject = Command::Reject { feedback: "q, wax again".into() };
     assert_eq!(press(&mut app, &[KeyCode::Enter]), [Wish::Send(reject)]);

@@ -51,7 +51,7 @@ pub enum Finding {
 
 enum Answer {
     Tried(Option<Attempt>),
-    Looked(Facts),
+    Looked(Box<Facts>),
     Steps(Vec<Step>),
     Doubts(Vec<(String, String)>),
 }
@@ -84,7 +84,9 @@ impl Workshop<'_> {
                 }
                 Answer::Tried(run(hole, &path, &step.tactic.to_string(), step.heartbeats).await?)
             }
-            Job::Look => Answer::Looked(hole.outlook(&path).await?.pop().unwrap_or_default()),
+            Job::Look => {
+                Answer::Looked(hole.outlook(&path).await?.pop().unwrap_or_default().into())
+            }
             Job::Consult(facts) => {
                 let first = self.first.get_or_init(async || (path.clone(), facts.clone())).await;
                 let gather = || Knowledge::gather(hole, &first.0, &first.1, self.without);
@@ -333,7 +335,7 @@ impl<'a> Search<'a> {
                 {
                     return Ok(Some(Finding::Refutation(values)));
                 }
-                (_, Answer::Looked(facts)) => self.look(node, facts),
+                (_, Answer::Looked(facts)) => self.look(node, *facts),
                 (_, Answer::Steps(steps)) => self.offer(node, steps),
                 (_, Answer::Doubts(doubts)) => {
                     for (index, (disproof, values)) in doubts.into_iter().enumerate() {

@@ -3,30 +3,30 @@
 use std::path::Path;
 
 use amends_lean::text::offset_of;
-use amends_lean::{Project, Span, platform};
+use amends_lean::{Error, Project, Result, Span, platform};
 use serde_json::Value;
-
-use crate::{Error, Result};
 
 /// Goes before each theorem that is to be judged.
 pub const TIMER: &str = "#time ";
 
 /// For each of `places` in `text`, the seconds that it takes to compile, or Lean's objection.
+/// With `has_holes`, they may have a `sorry` elsewhere.
 pub async fn judge(
     project: &Project,
     file: &Path,
     text: &str,
     places: &[Span],
+    has_holes: bool,
 ) -> Result<Vec<Result<f64, String>>> {
     let needed = &text[..places.last().map_or(0, |place| place.stop)];
-    std::fs::write(file, needed).map_err(amends_lean::Error::at(file))?;
+    std::fs::write(file, needed).map_err(Error::at(file))?;
     let mut command =
         if project.has_lakefile { project.lake() } else { project.toolchain.tool("lean") };
     command.args(if project.has_lakefile { &["env", "lean"][..] } else { &[] });
     // In one thread, the time of a command includes its proof and the kernel's check.
     command.args(["--json", "-DElab.async=false"]).arg(file);
-    let output = platform::run(command, "").await.map_err(amends_lean::Error::at(file));
-    std::fs::remove_file(file).map_err(amends_lean::Error::at(file))?;
+    let output = platform::run(command, "").await.map_err(Error::at(file));
+    std::fs::remove_file(file).map_err(Error::at(file))?;
     let output = output?;
     let stdout = String::from_utf8_lossy(&output.stdout);
     let messages = stdout.lines().filter_map(|line| {
@@ -37,13 +37,15 @@ pub async fn judge(
     let messages = messages.collect::<Vec<_>>();
     if messages.is_empty() {
         let log = String::from_utf8_lossy(&output.stderr);
-        return Err(Error::Input(format!("plain Lean did not run: {}", log.trim())));
+        return Err(Error::Crashed(log.trim().to_owned()));
     }
     let is_error = |message: &&Value| message["severity"] == "error";
     let words = |message: &Value| message["data"].as_str().unwrap_or_default().trim().to_owned();
     let verdict = |place: &Span| {
         let here = || messages.iter().filter(|(at, _)| place.touches(*at)).map(|(_, it)| it);
-        if let Some(fault) = here().find(|it| is_error(it) || it["kind"] == "hasSorry") {
+        if let Some(fault) =
+            here().find(|it| is_error(it) || it["kind"] == "hasSorry" && !has_holes)
+        {
             return Err(words(fault));
         }
         let milliseconds =

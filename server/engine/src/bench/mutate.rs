@@ -4,7 +4,7 @@ use amends_lean::Span;
 use amends_lean::scan::code_tokens;
 use amends_lean::text::digest;
 
-use super::sample::{HIDDEN, Sample, Theorem};
+use super::sample::{HIDDEN, Problem, Sample};
 
 const SWAPS: [(&str, &str); 16] = [
     ("≤", "<"),
@@ -46,8 +46,8 @@ pub fn can_mutate(statement: &str) -> bool {
 
 /// Each theorem stays as it is, and its mutation follows it as the theorem to try.
 pub fn with_mutations(sample: Sample, seed: u64) -> Sample {
-    let (mut text, mut theorems, mut copied) = (String::new(), Vec::new(), 0);
-    for theorem in &sample.theorems {
+    let (mut text, mut problems, mut copied) = (String::new(), Vec::new(), 0);
+    for theorem in &sample.problems {
         let Some(signature) = mutated(&sample.text[theorem.statement.range()], seed) else {
             continue;
         };
@@ -59,7 +59,7 @@ pub fn with_mutations(sample: Sample, seed: u64) -> Sample {
         let (statement, body) = (Span::new(start, text.len()), Span::at(text.len(), HIDDEN.len()));
         text += HIDDEN;
         let name = text[statement.range()].split_whitespace().collect::<Vec<_>>().join(" ");
-        theorems.push(Theorem { name, line: theorem.line, start, statement, body });
+        problems.push(Problem { name, start, statement, body, ..theorem.clone() });
     }
-    Sample { text: text + &sample.text[copied..], theorems, ..sample }
+    Sample { text: text + &sample.text[copied..], problems, ..sample }
 }

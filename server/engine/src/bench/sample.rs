@@ -1,4 +1,4 @@
-//! Chooses files and theorems by a seed, and hides their proofs.
+//! Chooses files and holes by a seed.
 
 use std::path::{Path, PathBuf};
 
@@ -8,9 +8,12 @@ use amends_lean::text::{apply_edits, digest, position_of};
 use amends_lean::{Edit, Source, Span, lean_files};
 use serde::{Deserialize, Serialize};
 
-use super::Plan;
 use super::mutate::{can_mutate, with_mutations};
-use crate::Result;
+use super::sorries;
+use crate::{Error, Result};
+
+pub const HIDDEN: &str = " := by\n  sorry";
+const HIDDEN_IN_A_FILE: usize = 6;
 
 /// Every file belongs to one half, whatever the seed, so that tuning cannot touch what is reported.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,89 +29,174 @@ impl Part {
     }
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// Proofs that we take out.
+    Hidden,
+    /// Holes that the file already has.
+    Open,
+}
+
 #[derive(Debug, Clone)]
-pub struct Theorem {
+pub struct Choice {
+    /// Files, folders, and SorryDB lists.
+    pub paths: Vec<PathBuf>,
+    pub kind: Kind,
+    /// Where the repositories of a SorryDB list are.
+    pub checkouts: PathBuf,
+    pub seed: u64,
+    pub part: Option<Part>,
+    /// How many of the files to use.
+    pub files: Option<usize>,
+    /// How many holes to take from each.
+    pub holes: Option<usize>,
+    /// Instead of hiding a theorem's proof, change one symbol of its statement.
+    pub mutate: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Problem {
     pub name: String,
     pub line: usize,
+    pub column: usize,
     /// Where its docstring or modifiers begin.
     pub start: usize,
     pub statement: Span,
-    /// From the end of the statement to the end of the proof.
+    /// A hidden proof with its `:=`, or an open hole.
     pub body: Span,
+    /// Whether its declaration has other holes.
+    pub has_siblings: bool,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Sample {
     pub path: PathBuf,
     pub text: String,
+    pub kind: Kind,
     /// In the file's order.
-    pub theorems: Vec<Theorem>,
+    pub problems: Vec<Problem>,
 }
 
-pub const HIDDEN: &str = " := by\n  sorry";
+pub(super) fn is_theorem(text: &str, declaration: &Declaration) -> bool {
+    matches!(&text[declaration.keyword.range()], "theorem" | "lemma")
+}
 
-fn theorem(text: &str, declaration: &Declaration) -> Option<Theorem> {
-    let body = Span::new(declaration.statement.stop, declaration.span.stop);
-    let words = code_tokens(&text[body.range()]).map(|token| token.text);
-    let words = words.filter(|it| ![":=", "by", "(", ")", "."].contains(it)).collect::<Vec<_>>();
-    // A proof by `rfl` changes what the theorem does for `dsimp`, and hiding it measures nothing.
-    let is_rfl = matches!(words[..], [word] if word == "rfl" || word.ends_with(".rfl"));
-    let is_theorem = matches!(&text[declaration.keyword.range()], "theorem" | "lemma");
-    let is_wanted = is_theorem && !is_rfl && !words.is_empty() && declaration.holes.is_empty();
-    Some(Theorem {
-        name: text[declaration.name.filter(|_| is_wanted)?.range()].to_owned(),
-        line: position_of(text, declaration.keyword.start).0,
-        start: declaration.span.start,
-        statement: declaration.statement,
-        body,
-    })
+impl Problem {
+    pub(super) fn new(text: &str, declaration: &Declaration, body: Span, at: usize) -> Problem {
+        let (line, column) = position_of(text, at);
+        Problem {
+            name: text[declaration.name.unwrap_or(declaration.keyword).range()].to_owned(),
+            line,
+            column,
+            start: declaration.span.start,
+            statement: declaration.statement,
+            body,
+            has_siblings: declaration.holes.len() > 1,
+        }
+    }
+
+    fn hiding(text: &str, declaration: &Declaration) -> Option<Problem> {
+        let body = Span::new(declaration.statement.stop, declaration.span.stop);
+        let words = code_tokens(&text[body.range()]).map(|token| token.text);
+        let words =
+            words.filter(|it| ![":=", "by", "(", ")", "."].contains(it)).collect::<Vec<_>>();
+        // A proof by `rfl` changes what the theorem does for `dsimp`, and hiding it measures nothing.
+        let is_rfl = matches!(words[..], [word] if word == "rfl" || word.ends_with(".rfl"));
+        let is_wanted = is_theorem(text, declaration) && !is_rfl && !words.is_empty();
+        (is_wanted && declaration.holes.is_empty() && declaration.name.is_some())
+            .then(|| Problem::new(text, declaration, body, declaration.keyword.start))
+    }
 }
 
 impl Sample {
-    fn of(path: &Path, plan: &Plan) -> Result<Option<Sample>> {
+    fn of(path: &Path, kind: Kind) -> Result<Sample> {
         let text = Source::read(path)?.text().to_string();
-        if plan.part.is_some_and(|part| part != Part::of(&text)) {
-            return Ok(None);
+        if kind == Kind::Open {
+            return Ok(sorries::statements(path, &text));
         }
-        let all = declarations(&text);
-        let mut theorems = all.iter().filter_map(|it| theorem(&text, it)).collect::<Vec<_>>();
-        theorems.retain(|it| !plan.mutate || can_mutate(&text[it.statement.range()]));
-        theorems.sort_by_cached_key(|it| digest(&format!("{} {} {}", plan.seed, it.name, it.line)));
-        theorems.truncate(plan.holes);
-        theorems.sort_by_key(|theorem| theorem.start);
-        Ok((!theorems.is_empty()).then(|| Sample { path: path.to_owned(), text, theorems }))
+        let problems =
+            declarations(&text).iter().filter_map(|it| Problem::hiding(&text, it)).collect();
+        Ok(Sample { path: path.to_owned(), text, kind, problems })
     }
 
-    /// The text with each theorem's body replaced and `prefix` before it, and where each now is.
-    pub fn with_bodies(&self, bodies: &[String], prefix: &str) -> (String, Vec<Span>) {
+    /// The text that strategies see, and where in it to look for each hole.
+    pub(super) fn shown(&self) -> (String, Vec<Span>) {
+        match self.kind {
+            Kind::Hidden => self.with_bodies(&vec![HIDDEN; self.problems.len()], ""),
+            Kind::Open => (self.text.clone(), self.problems.iter().map(|it| it.body).collect()),
+        }
+    }
+
+    /// In the text that strategies see: where a problem's declaration begins, and where its proof will.
+    pub(super) fn shown_starts(&self, index: usize, hole: Span) -> (usize, usize) {
+        let problem = &self.problems[index];
+        match self.kind {
+            Kind::Hidden => {
+                let body = hole.stop - HIDDEN.len();
+                (body - (problem.body.start - problem.start), body)
+            }
+            Kind::Open => (problem.start, self.text[..hole.start].trim_end_matches(' ').len()),
+        }
+    }
+
+    /// The text with each hidden proof replaced and `prefix` before its theorem, and where each now is.
+    pub(super) fn with_bodies(&self, bodies: &[&str], prefix: &str) -> (String, Vec<Span>) {
         let (mut edits, mut places) = (Vec::new(), Vec::new());
         let (mut added, mut removed) = (0, 0);
-        for (theorem, body) in self.theorems.iter().zip(bodies) {
-            let start = theorem.start + added - removed;
-            edits.push(Edit { span: Span::at(theorem.start, 0), text: prefix.to_owned() });
-            edits.push(Edit { span: theorem.body, text: body.clone() });
+        for (problem, &body) in self.problems.iter().zip(bodies) {
+            let start = problem.start + added - removed;
+            edits.push(Edit { span: Span::at(problem.start, 0), text: prefix.to_owned() });
+            edits.push(Edit { span: problem.body, text: body.to_owned() });
             added += prefix.len() + body.len();
-            removed += theorem.body.range().len();
-            places.push(Span::new(start, theorem.body.stop + added - removed));
+            removed += problem.body.range().len();
+            places.push(Span::new(start, problem.body.stop + added - removed));
         }
         (apply_edits(&self.text, &edits), places)
     }
-
-    pub fn body(&self, theorem: &Theorem) -> &str {
-        &self.text[theorem.body.range()]
-    }
 }
 
-pub fn samples(plan: &Plan) -> Result<Vec<Sample>> {
-    let mut samples = Vec::new();
-    for path in &plan.paths {
-        for file in if path.is_dir() { lean_files(path)? } else { vec![path.clone()] } {
-            samples.extend(Sample::of(&file, plan)?);
-        }
+impl Choice {
+    fn narrow(&self, sample: &mut Sample) {
+        let Sample { text, problems, kind, .. } = sample;
+        let usual = if *kind == Kind::Hidden { HIDDEN_IN_A_FILE } else { usize::MAX };
+        problems.retain(|it| !self.mutate || can_mutate(&text[it.statement.range()]));
+        problems.sort_by_cached_key(|it| digest(&format!("{} {} {}", self.seed, it.name, it.line)));
+        problems.truncate(self.holes.unwrap_or(usual));
+        problems.sort_by_key(|problem| problem.body.start);
     }
-    samples.sort_by_cached_key(|sample| digest(&format!("{} {}", plan.seed, sample.text)));
-    samples.dedup_by(|a, b| a.text == b.text);
-    samples.truncate(plan.files.unwrap_or(usize::MAX));
-    let mutate = |sample| if plan.mutate { with_mutations(sample, plan.seed) } else { sample };
-    Ok(samples.into_iter().map(mutate).collect())
+
+    /// Also says which entries of a SorryDB list were left out, and why.
+    pub fn samples(&self) -> Result<(Vec<Sample>, Vec<String>)> {
+        let (mut samples, mut left_out) = (Vec::new(), Vec::new());
+        for path in &self.paths {
+            if path.extension().is_some_and(|it| it == "json") {
+                samples.extend(sorries::listed(path, &self.checkouts, &mut left_out)?);
+                continue;
+            }
+            for file in if path.is_dir() { lean_files(path)? } else { vec![path.clone()] } {
+                samples.push(Sample::of(&file, self.kind)?);
+            }
+        }
+        samples.retain(|sample| self.part.is_none_or(|part| part == Part::of(&sample.text)));
+        samples.iter_mut().for_each(|sample| self.narrow(sample));
+        samples.retain(|sample| !sample.problems.is_empty());
+        samples.sort_by_cached_key(|sample| digest(&format!("{} {}", self.seed, sample.text)));
+        samples.dedup_by(|a, b| a.text == b.text);
+        samples.truncate(self.files.unwrap_or(usize::MAX));
+        if samples.is_empty() {
+            return Err(Error::Input(match (left_out.first(), self.kind) {
+                (Some(why), _) => format!("no entry of the list can be used. The first: {why}"),
+                (None, Kind::Open) => "these files have no theorems that are `sorry`".to_owned(),
+                (None, Kind::Hidden) => {
+                    "these files have no proofs to hide; for statements that are `sorry`, add --statements".to_owned()
+                }
+            }));
+        }
+        let mutate = |it: Sample| match self.mutate && it.kind == Kind::Hidden {
+            true => with_mutations(it, self.seed),
+            false => it,
+        };
+        Ok((samples.into_iter().map(mutate).collect(), left_out))
+    }
 }

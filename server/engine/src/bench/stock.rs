@@ -26,7 +26,11 @@ const TACTICS: [&str; 13] = [
 ];
 
 /// The first tactic to close the hole. They share all cores, under the file's own heartbeat limit.
-pub async fn first_to_close(hole: &Hole, time: Duration) -> Result<Option<&'static str>> {
+pub async fn first_to_close(
+    hole: &Hole,
+    time: Duration,
+    assume_sorries: bool,
+) -> Result<Option<&'static str>> {
     let attempt = |tactic: &'static str| async move {
         if tactic == "exact?" {
             hole.warm_library_search().await?;
@@ -35,10 +39,14 @@ pub async fn first_to_close(hole: &Hole, time: Duration) -> Result<Option<&'stat
         Ok((tactic, hole.attempt(&GoalPath::root(), tactic, limits).await?))
     };
     let search = async {
-        let mut attempts = stream::iter(TACTICS).map(attempt).buffer_unordered(cores());
+        let mut attempts = stream::iter(TACTICS.map(attempt)).buffer_unordered(cores());
         while let Some(attempt) = attempts.next().await {
             match attempt {
-                Ok((tactic, Attempt::Ran(ran))) if ran.goals.is_empty() => return Ok(Some(tactic)),
+                Ok((tactic, Attempt::Ran(ran)))
+                    if ran.goals.is_empty() && (assume_sorries || ran.assumes.is_empty()) =>
+                {
+                    return Ok(Some(tactic));
+                }
                 Ok(_) | Err(Error::Timeout(_) | Error::Crashed(_)) => {}
                 Err(error) => return Err(error.into()),
             }

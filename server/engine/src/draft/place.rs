@@ -99,9 +99,9 @@ fn above_prefixes(text: &str, start: usize) -> usize {
     let mut start = line_around(text, start).start;
     while let Some(above) = start.checked_sub(1).map(|end| line_around(text, end)) {
         let line = text[above.range()].trim_end();
-        if !(line.ends_with(" in") && !line.starts_with(' ')
-            || line.starts_with("--") && !line.contains("-/"))
-        {
+        let is_prefix = line.ends_with(" in") && !line.starts_with(' ');
+        let is_comment = line.starts_with("--") && !line.contains("-/");
+        if !is_prefix && !is_comment {
             break;
         }
         start = above.start;

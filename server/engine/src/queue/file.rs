@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use amends_lean::text::{position_of, relocate};
-use amends_lean::{Audited, Document, Hole, Source, Span};
+use amends_lean::{Audited, Candidate, Document, Hole, Source, Span};
 use amends_protocol::{Event, HolePlace, HoleReport, Settings};
 use serde_json::json;
 
@@ -206,6 +206,10 @@ impl<'a> FileJob<'a> {
         context.update_job(|job| job.holes_left = self.common.holes_left.load(Ordering::Relaxed));
         let solved = match (known, &site) {
             (Some(solved), _) => Ok(solved),
+            (None, _) if let Work::Merge(given) = &self.common.queue.work => {
+                let given = given.get(&(self.file.path.clone(), line, column));
+                context.unless_stopped(self.judge_given(&hole, given)).await.and_then(|it| it)
+            }
             (None, Some(site)) => {
                 Box::pin(site.rework(context, &self.settings, self.confirm_each)).await
             }
@@ -244,6 +248,20 @@ impl<'a> FileJob<'a> {
         };
         self.searched.extend(self.queue.pop_front());
         Ok(true)
+    }
+
+    async fn judge_given(
+        &self,
+        hole: &Hole,
+        given: Option<&(Candidate, String)>,
+    ) -> Result<Solved> {
+        let found = match given {
+            Some((candidate, by)) => Found::judged(hole, candidate, by).await?,
+            None => None,
+        };
+        let refused =
+            || Outcome::Unproved("its proof does not pass the gate in today's text".into());
+        Ok(self.still_holds(found).await?.unwrap_or_else(refused).into())
     }
 
     /// For rework, the hole is where the proof stands, in a text without it.

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use amends_lean::{Project, check_writable, has_lakefile, is_dependency};
+use amends_lean::{Candidate, Project, check_writable, has_lakefile, is_dependency};
 use amends_protocol::{Event, HoleReport, Settings};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
@@ -28,6 +28,9 @@ use crate::rework::Rework;
 use crate::target::{Seek, select_for};
 use crate::{Context, Error, Result, Selection, Target, check_provers};
 
+/// A file, a line and a column.
+pub type Position = (PathBuf, usize, usize);
+
 /// What is done at each place of a file.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub enum Work {
@@ -35,12 +38,14 @@ pub enum Work {
     Prove,
     Deep,
     Rework(Rework),
+    /// Judges proofs that were found elsewhere. Each comes with who found it.
+    Merge(HashMap<Position, (Candidate, String)>),
 }
 
 impl Work {
     pub fn workflow(&self) -> &'static str {
         match self {
-            Work::Prove => "prove",
+            Work::Prove | Work::Merge(_) => "prove",
             Work::Deep => "deep",
             Work::Rework(rework) => rework.workflow(),
         }
@@ -141,6 +146,14 @@ impl Common<'_> {
 
     fn settings(&self, file: &Selection) -> Result<Settings> {
         let settings = self.context.engine.config.settings(&file.path)?;
+        if let Work::Merge(_) = self.queue.work {
+            return Ok(Settings {
+                model: None,
+                planner_model: None,
+                worker_model: None,
+                ..settings
+            });
+        }
         check_provers(&settings)?;
         match &self.queue.work {
             Work::Rework(rework) => rework.settings(settings),

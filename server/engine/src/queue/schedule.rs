@@ -20,6 +20,9 @@ pub struct Measures {
     pub difficulty: usize,
 }
 
+/// A file's class of importance, its place in a model's order, its difficulty and its index.
+type Rank = (Reverse<u32>, usize, usize, usize);
+
 pub struct Schedule {
     pub graph: Graph,
     /// One for each selected file; these have the graph's first indices.
@@ -28,7 +31,7 @@ pub struct Schedule {
     preference: Vec<usize>,
     /// How many of its imports each file waits for.
     waits_for: Vec<usize>,
-    ready: BinaryHeap<Reverse<(Reverse<u32>, usize, usize, usize)>>,
+    ready: BinaryHeap<Reverse<Rank>>,
     is_taken: Vec<bool>,
     taken: usize,
 }

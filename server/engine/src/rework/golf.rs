@@ -93,7 +93,7 @@ fn bare_split(step: &str) -> Option<&str> {
     ]
     .contains(&keyword);
     let line = step.lines().next().filter(|_| is_split)?;
-    Some(line.split(" with").next()?.split(" <;>").next()?.split(';').next()?)
+    line.split(" with").next()?.split(" <;>").next()?.split(';').next()
 }
 
 /// Everything that is one change away from `proof`.

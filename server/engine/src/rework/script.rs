@@ -99,10 +99,10 @@ pub fn lists(script: &str) -> Vec<Vec<Span>> {
     for token in code_tokens(script) {
         if token.nesting() < 0
             && let Some((bracket, entries)) = open.pop()
+            && bracket.text == "["
+            && script[..bracket.span.start].ends_with([' ', '\n'])
         {
-            if bracket.text == "[" && script[..bracket.span.start].ends_with([' ', '\n']) {
-                found.push(entries.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>());
-            }
+            found.push(entries.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>());
         }
         if let Some((_, entries)) = open.last_mut() {
             match entries.last_mut() {

@@ -73,6 +73,6 @@ pub async fn premise_question(hole: &Hole, limit: usize) -> Result<Question> {
         place: Some((hole.document().text().clone(), hole.span.start)),
         imported_only: true,
         constants: facts.constants,
-        ..Question::new(hole.document().path(), goal, SearchMode::Goal, limit)
+        ..Question::new(hole.document().anchor(), goal, SearchMode::Goal, limit)
     })
 }

@@ -154,6 +154,7 @@ impl Run {
         let mut retries = 0;
         loop {
             self.steering.wait_while_paused(&self.budget).await;
+            self.context.engine.wait_for_turn(&self.settings).await;
             let wait = match self.attempt(asker, request).await? {
                 Ok(reply) => return Ok(reply),
                 Err(error)

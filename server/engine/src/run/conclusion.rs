@@ -21,6 +21,9 @@ impl Run {
             }
             error => error,
         });
+        if let Some(Error::Exhausted(budget)) = ending {
+            self.context.update_job(|job| job.exhausted = Some(budget));
+        }
         let why = match &ending {
             Some(error) => error.to_string(),
             None => "the models found no proof".to_owned(),

@@ -265,7 +265,7 @@ impl Run {
         let hole = self
             .hole
             .as_ref()
-            .filter(|it| library.prepare(it.document().path()).borrow().is_ready)?;
+            .filter(|it| library.prepare(it.document().anchor()).borrow().is_ready)?;
         let answer = library.search(premise_question(hole, PREMISES).await.ok()?).await.ok()?;
         Some(
             answer

@@ -25,7 +25,8 @@ const OWN_KEYS: [&str; 10] = [
     "max_cost",
     "on_budget_out",
 ];
-const PLAIN_KEYS: [&str; 10] = [
+const PLAIN_KEYS: [&str; 11] = [
+    "requests_per_minute",
     "effort",
     "conclude_after",
     "parallelism",

@@ -7,6 +7,7 @@ use std::{
     time::Duration,
 };
 
+use amends_platform::Group;
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::{
@@ -31,10 +32,7 @@ pub(super) struct Folder(TempDir);
 
 impl Folder {
     pub fn new() -> Result<Self, Error> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        builder.prefix("amends-").tempdir().map(Self).map_err(cannot_write)
+        amends_platform::private_folder().map(Self).map_err(cannot_write)
     }
 
     pub fn path(&self) -> &Path {
@@ -60,7 +58,7 @@ pub(super) struct Process<'a> {
     key: Option<&'a Key>,
     bytes_left: usize,
     _input: AbortOnDropHandle<()>,
-    _guard: Option<Child>,
+    _group: Group,
     _folder: Folder,
 }
 
@@ -78,8 +76,9 @@ impl<'a> Process<'a> {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .kill_on_drop(true);
-        let started = guard(&mut command, &folder).and_then(|guard| Ok((guard, command.spawn()?)));
-        let (guard, mut child) = started.map_err(|error| {
+        let started = Group::around(command.as_std_mut(), Some(folder.path()))
+            .and_then(|group| Ok((group, command.spawn()?)));
+        let (group, mut child) = started.map_err(|error| {
             Error::setup(format!(
                 "cannot run `{}`: {error}. Install it, or set `program` in the model's table.",
                 command.as_std().get_program().display()
@@ -98,7 +97,7 @@ impl<'a> Process<'a> {
             key,
             bytes_left: options.max_reply_bytes,
             _input: AbortOnDropHandle::new(input),
-            _guard: guard,
+            _group: group,
             _folder: folder,
         })
     }
@@ -155,29 +154,4 @@ async fn tail(mut stderr: ChildStderr) -> Vec<u8> {
         kept.drain(..kept.len().saturating_sub(STDERR_KEPT));
     }
     kept
-}
-
-/// Puts `command` in the process group of a shell that waits for its input to close, then removes
-/// the folder and kills the group. The input closes when the guard is dropped, and also when this
-/// process is killed outright, which no destructor could handle.
-#[cfg(unix)]
-fn guard(command: &mut Command, folder: &Folder) -> io::Result<Option<Child>> {
-    let guard = Command::new("/bin/sh")
-        .args(["-c", r#"read -r _; command -p rm -rf -- "$1"; kill -s KILL 0"#, "amends-guard"])
-        .arg(folder.path())
-        .env_clear()
-        .process_group(0)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()?;
-    let group = guard.id().and_then(|id| i32::try_from(id).ok());
-    command.process_group(group.ok_or_else(|| io::Error::other("the guard has no id"))?);
-    Ok(Some(guard))
-}
-
-/// Without process groups, only the program itself is killed.
-#[cfg(not(unix))]
-fn guard(_: &mut Command, _: &Folder) -> io::Result<Option<Child>> {
-    Ok(None)
 }

@@ -171,7 +171,7 @@ impl Setup {
             crate::cache::remove(&target);
             let mut command = Command::new(program);
             command.args(arguments).arg(&target).current_dir(&self.folder).stdin(Stdio::null());
-            let _group = Group::around(&mut command).at(&self.folder)?;
+            let _group = Group::around(&mut command, None).at(&self.folder)?;
             let Ok(child) = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn() else {
                 continue;
             };

@@ -204,7 +204,7 @@ fn check_sandbox(toolchain: &Toolchain, scratch: &Path) -> Finding {
         (Ok(true), Ok(false)) => {
             Finding::ok("sandbox", "the checker cannot read files outside Lean and the project")
         }
-        (Ok(true), Ok(true)) if !cfg!(target_os = "linux") => Finding::off(
+        (Ok(true), Ok(true)) if !Sandbox::EXISTS => Finding::off(
             "sandbox",
             "there is none on this system; the gate still refuses text that runs code",
         ),

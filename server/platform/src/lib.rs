@@ -1,7 +1,7 @@
 //! All that differs between operating systems: process groups, the sandbox, memory figures.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Kills a process and all that it started when this is dropped, or when Amends dies.
@@ -12,16 +12,18 @@ pub struct Group {
 }
 
 impl Group {
-    /// Makes `command` start inside a new group.
+    /// Makes `command` start inside a new group. Its `scratch` folder is removed with the group.
     #[cfg(unix)]
-    pub fn around(command: &mut Command) -> io::Result<Group> {
+    pub fn around(command: &mut Command, scratch: Option<&Path>) -> io::Result<Group> {
         use std::os::unix::process::CommandExt;
         use std::process::Stdio;
 
         // The guard leads the group and waits on a pipe that only we hold. The kernel closes that
         // pipe however we end, even by SIGKILL, which no handler of ours would see.
         let guard = Command::new("/bin/sh")
-            .args(["-c", "read _; kill -s KILL 0"])
+            .args(["-c", r#"read -r _; [ -z "$1" ] || command -p rm -rf -- "$1"; kill -s KILL 0"#])
+            .arg("amends-guard")
+            .args(scratch)
             .env_clear()
             .current_dir("/")
             .stdin(Stdio::piped())
@@ -35,7 +37,7 @@ impl Group {
 
     /// Here a child is killed when its handle is dropped, and the checker exits when its input ends.
     #[cfg(not(unix))]
-    pub fn around(_command: &mut Command) -> io::Result<Group> {
+    pub fn around(_command: &mut Command, _scratch: Option<&Path>) -> io::Result<Group> {
         Ok(Group {})
     }
 }
@@ -50,7 +52,7 @@ impl Drop for Group {
 
 /// Starts `command` so that it cannot outlive the returned group.
 pub fn spawn(mut command: Command) -> io::Result<(tokio::process::Child, Group)> {
-    let group = Group::around(&mut command)?;
+    let group = Group::around(&mut command, None)?;
     Ok((tokio::process::Command::from(command).kill_on_drop(true).spawn()?, group))
 }
 
@@ -75,6 +77,9 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
+    /// Whether this system has one at all.
+    pub const EXISTS: bool = cfg!(target_os = "linux");
+
     /// Confines `command`: Landlock for files, as far as the kernel has it, and no sockets at all.
     #[cfg(target_os = "linux")]
     pub fn confine(&self, command: &mut Command) -> io::Result<()> {
@@ -203,4 +208,43 @@ pub fn exit_now(status: i32) -> ! {
     }
     #[cfg(not(target_os = "linux"))]
     std::process::exit(status)
+}
+
+/// Runs `work` on a thread of its own, since a thread cannot raise its priority again.
+pub fn at_low_priority<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let outcome = std::thread::scope(|scope| {
+        let thread = scope.spawn(|| {
+            lower_priority();
+            work()
+        });
+        thread.join()
+    });
+    // A build frees hundreds of megabytes, which glibc would keep for as long as the editor is open.
+    // SAFETY: it touches only memory that is free.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::malloc_trim(0)
+    };
+    outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn lower_priority() {
+    // SAFETY: a plain system call. On Linux it affects this thread and the programs that it starts.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        libc::setpriority(libc::PRIO_PROCESS, 0, 10)
+    };
+    // SAFETY: a plain system call, which affects only this thread.
+    #[cfg(target_os = "macos")]
+    unsafe {
+        libc::pthread_set_qos_class_self_np(libc::qos_class_t::QOS_CLASS_UTILITY, 0)
+    };
+}
+
+/// A temporary folder that only this user can enter.
+pub fn private_folder() -> io::Result<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("amends-").tempdir()
 }

@@ -1,0 +1,64 @@
+//! Results as JSON lines, which one process adds to and which survive its being killed.
+
+use std::fs::{File, TryLockError};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::folder::{refuse_link, whole_lines};
+use crate::{Error, Result};
+
+pub struct Journal {
+    path: PathBuf,
+    file: File,
+    /// Where the last whole line ends.
+    length: u64,
+}
+
+fn parse<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<Vec<T>> {
+    let entry = |(index, line): (usize, &[u8])| {
+        serde_json::from_slice(line)
+            .map_err(|error| Error::Damaged(path.to_owned(), index + 1, error.to_string()))
+    };
+    whole_lines(bytes).split_inclusive(|&byte| byte == b'\n').enumerate().map(entry).collect()
+}
+
+impl Journal {
+    /// Takes over the file at `path`, with the entries that it has.
+    pub fn open<T: DeserializeOwned>(path: &Path) -> Result<(Journal, Vec<T>)> {
+        let path = refuse_link(path.to_owned())?;
+        let opened = File::options().create(true).read(true).append(true).open(&path);
+        let (mut file, mut bytes) = (opened.map_err(Error::at(&path))?, Vec::new());
+        // Some of a cluster's file systems have no locks.
+        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+            return Err(Error::Busy(path));
+        }
+        file.read_to_end(&mut bytes).map_err(Error::at(&path))?;
+        let (entries, length) = (parse(&bytes, &path)?, whole_lines(&bytes).len());
+        // A torn line will be cut off, so it must not be somebody's text.
+        if bytes.get(length).is_some_and(|byte| !b"{\0".contains(byte)) {
+            return Err(Error::Damaged(path, entries.len() + 1, "it is not a result".to_owned()));
+        }
+        Ok((Journal { path, file, length: length as u64 }, entries))
+    }
+
+    /// The entries so far; none if there is no file yet.
+    pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+        match std::fs::read(path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Vec::new()),
+            bytes => parse(&bytes.map_err(Error::at(path))?, path),
+        }
+    }
+
+    pub fn is_in_use(path: &Path) -> bool {
+        File::open(path)
+            .is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub fn append(&mut self, entry: &impl Serialize) -> Result<()> {
+        crate::folder::append_line(&mut self.file, &mut self.length, entry)
+            .map_err(Error::at(&self.path))
+    }
+}
