@@ -157,7 +157,7 @@ impl App {
                 }
             }
             Event::Streamed { call, kind, text } => {
-                drop(self.record.tree.stream(call, *kind, text))
+                _ = self.record.tree.stream(call, *kind, text);
             }
             _ => {}
         }
