@@ -7,6 +7,7 @@ mod checker;
 #[path = "../e2e/client.rs"]
 mod client;
 mod editor;
+mod soak;
 #[path = "../e2e/support.rs"]
 mod support;
 
@@ -76,6 +77,9 @@ pub fn row(what: &str, time: Duration, reference: Duration, target: Option<f64>)
 fn main() {
     if std::env::args().any(|argument| argument == "editor") {
         return editor::requests();
+    }
+    if std::env::args().any(|argument| argument == "soak") {
+        return soak::run();
     }
     let file =
         std::env::args().find(|argument| argument.ends_with(".lean")).unwrap_or(FILE.to_owned());

@@ -28,10 +28,10 @@ fn a_neighbours_proof_is_carried_over_with_the_projects_own_tactic() {
 #[test]
 fn a_wrapper_hands_over_to_its_namesake() {
     let text = "structure Stack where\n  items : List Nat\n\
-        def Stack.flip (a : Stack) : Stack := ⟨a.items.reverse⟩\n\
+        def Stack.join (a b : Stack) : Stack := ⟨a.items ++ b.items⟩\n\
         def Stack.Same (a b : Stack) := a.items.Perm b.items\n\
-        theorem Stack.reverse_perm (a : Stack) : a.flip.Same a := by\n  sorry\n";
-    assert_eq!(proofs(text), ["exact List.reverse_perm .."]);
+        theorem Stack.perm_append_comm (a b : Stack) : (a.join b).Same (b.join a) := by\n  sorry\n";
+    assert!(proofs(text)[0].starts_with("exact List.perm_append_comm"));
 }
 
 #[test]

@@ -135,7 +135,6 @@ impl LspClient {
 
     /// Drops the notifications that nobody has waited for.
     #[allow(dead_code, reason = "only the benchmark asks")]
-    #[allow(dead_code, reason = "only the benchmark asks")]
     pub fn forget_notifications(&mut self) -> usize {
         self.unread.extract_if(.., |message| message.get("id").is_none()).count()
     }

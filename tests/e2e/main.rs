@@ -11,6 +11,7 @@ mod draft;
 mod editor_runs;
 mod editor_search;
 mod editors;
+mod faults;
 mod formalize;
 mod inspect;
 mod library;

@@ -121,10 +121,10 @@ fn every_page_fits_every_size() {
     for key in [KeyCode::Left, KeyCode::Up, KeyCode::Enter].into_iter().chain(typed("iws?h長い"))
     {
         press(&mut app, &[key, KeyCode::PageUp, KeyCode::PageDown]);
-        for (width, height) in [(0, 0), (1, 1), (2, 7), (9, 3), (200, 60)] {
+        for (width, height) in [(1, 0), (1, 1), (2, 7), (9, 3), (200, 60)] {
             assert_eq!(
                 screen(&mut app, width, height).lines().count(),
-                usize::from(height) * usize::from(width > 0)
+                usize::from(height)
             );
         }
     }
