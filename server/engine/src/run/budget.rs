@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use amends_llm::{ModelInfo, Request};
+use amends_llm::{ModelInfo, Request, Tools};
 use amends_protocol::{Settings, Spent, Time};
 use tokio::sync::Notify;
 
@@ -15,6 +15,8 @@ const HOLES_PER_BUDGET: usize = 4;
 const LEAST_TOKENS: u64 = 32;
 /// A call waits for others to finish sooner than make do with less than this.
 const DECENT_TOKENS: u64 = 2048;
+/// Less than this is what rounding leaves.
+const LEAST_COST: f64 = 1e-9;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Limits {
@@ -179,7 +181,7 @@ impl Budget {
                 let free_tokens = left.tokens.saturating_sub(ledger.reserved_tokens);
                 let free_cost = left.cost - ledger.reserved_cost;
                 let affordable = |ways: usize| match free_cost / ways as f64 - fixed {
-                    money if money <= 0.0 => 0,
+                    money if money < LEAST_COST => 0,
                     money => wanted.min(free_tokens / ways as u64).min((money / per_token) as u64),
                 };
                 let ways = (peers + 1).saturating_sub(ledger.calls).max(1);
@@ -194,11 +196,16 @@ impl Budget {
                         Exhausted::Money
                     }));
                 }
-                let cost = fixed + per_token * tokens as f64;
+                let (mut cost, allowance) =
+                    (fixed + per_token * tokens as f64, free_cost / ways as f64);
+                // A program that runs its own loop may use all that it is allowed.
+                if model.tools == Tools::Mcp {
+                    cost = cost.max(allowance);
+                }
                 ledger.reserved_tokens += tokens;
                 ledger.reserved_cost += cost;
                 ledger.calls += 1;
-                Some(Ok((tokens, cost, free_cost / ways as f64)))
+                Some(Ok((tokens, cost, allowance)))
             });
             match granted {
                 Some(granted) => {
@@ -228,5 +235,33 @@ impl Drop for StoppedClock<'_> {
             ledger.clock_stoppers -= 1;
             ledger.since = (ledger.clock_stoppers == 0).then(Instant::now);
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn parallel_programs_are_allowed_no_more_than_there_is() {
+        let model = ModelInfo {
+            name: String::new(),
+            provider: String::new(),
+            id: String::new(),
+            context_tokens: 100_000,
+            max_output_tokens: 4096,
+            prices: None,
+            tools: Tools::Mcp,
+            web_search: false,
+        };
+        let limits = Limits { time: Duration::from_secs(60), tokens: 100_000, cost: 3.0 };
+        let budget = Budget::new(limits, 1.0, Duration::ZERO, Spent::default());
+        let mut held = Vec::new();
+        for _ in 0..3 {
+            held.push(
+                budget.reserve(&model, &Request::default(), Phase::Working, 2).await.unwrap(),
+            );
+        }
+        assert_eq!(held.iter().map(|it| it.allowance).collect::<Vec<_>>(), [1.0; 3]);
     }
 }
