@@ -1,7 +1,6 @@
 //! A run's settings on disk, and taking a run up again.
 
 use std::path::{Component, Path, PathBuf};
-
 use std::time::Duration;
 
 use amends_lean::text::{digest, relocate};
@@ -38,6 +37,9 @@ const PLAIN_KEYS: [&str; 11] = [
     "automation",
     "time_per_sorry",
 ];
+
+/// Dollars or seconds; no real run comes near.
+const MOST_SPENT: f64 = 1e9;
 
 /// A run can arrive with a cloned project. This file, outside it, says that it was started here.
 fn receipt(folder: &Path, config: &str) -> PathBuf {
@@ -87,6 +89,13 @@ impl SavedRun {
                 "a run of `{workflow}` cannot be resumed; ask again"
             )));
         }
+        // A log can arrive with a cloned project, and what it has spent is taken from the budget.
+        if !(0.0..=MOST_SPENT).contains(&state.spent.known_cost)
+            || !(0.0..=MOST_SPENT).contains(&state.seconds)
+        {
+            let run = path.display();
+            return Err(Error::Input(format!("the log of {run} is damaged; start a new run")));
+        }
         let file = path.join(CONFIG_FILE);
         let config = read_text_file(&file)?;
         let is_own = receipt(path, &config).exists();
@@ -99,7 +108,7 @@ impl SavedRun {
     /// Raises its budget to what it has used, and this much more.
     pub fn extend(&mut self, cost: f64, tokens: u64, time: Duration) {
         let RunState { spent, seconds, .. } = &self.state;
-        let tokens = i64::try_from(spent.output_tokens + tokens).unwrap_or(i64::MAX);
+        let tokens = i64::try_from(spent.output_tokens.saturating_add(tokens)).unwrap_or(i64::MAX);
         self.settings.insert("max_cost".into(), (spent.known_cost + cost).into());
         self.settings.insert("max_tokens".into(), tokens.into());
         self.settings.insert("max_time".into(), (seconds + time.as_secs_f64()).into());
@@ -112,8 +121,10 @@ impl SavedRun {
     /// The run's hole in its file as that is now; none if the run has no Lean in it.
     pub fn selection(&self) -> Result<Option<Selection>> {
         let Some(hole) = &self.state.problem.hole else { return Ok(None) };
-        let is_inside = hole.file.components().all(|part| matches!(part, Component::Normal(_)));
         let path = self.project().join(&hole.file);
+        // A link can lead out of the project as well as `..` can.
+        let is_inside = hole.file.components().all(|part| matches!(part, Component::Normal(_)))
+            && !path.canonicalize().is_ok_and(|real| !real.starts_with(self.project()));
         let file = hole.file.display();
         if !is_inside && !self.is_own
             || path.extension().is_none_or(|extension| extension != "lean")
