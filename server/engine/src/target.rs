@@ -191,6 +191,13 @@ pub(crate) fn in_import_order(files: Vec<Selection>) -> Vec<Selection> {
     order.into_iter().filter_map(|index| files.get_mut(index)?.take()).collect()
 }
 
+/// Whether a file that was found in `folder` is really there, or elsewhere in the project.
+fn is_within(real: &Path, folder: &Path, root: &Path) -> bool {
+    real.is_file()
+        && real.extension().is_some_and(|it| it == "lean")
+        && (real.starts_with(folder) || real.starts_with(root))
+}
+
 pub(crate) fn select_for(targets: &[Target], seek: Seek) -> Result<Vec<Selection>> {
     let here = Path::new(".").canonicalize().unwrap_or_default();
     let mut files: Vec<Selection> = Vec::new();
@@ -207,8 +214,13 @@ pub(crate) fn select_for(targets: &[Target], seek: Seek) -> Result<Vec<Selection
                 )));
             }
         };
+        let root = Project::root_of(&absolute);
         for shown in named {
             let path = shown.canonicalize().map_err(amends_lean::Error::at(&shown))?;
+            if absolute.is_dir() && !is_within(&path, &absolute, &root) {
+                tracing::warn!("{shown:?} is left out, as it is no Lean file of this project");
+                continue;
+            }
             let shown =
                 shown.strip_prefix(&here).or(shown.strip_prefix(".")).unwrap_or(&shown).to_owned();
             let source = Source::read(&shown)?;
@@ -229,4 +241,22 @@ pub(crate) fn select_for(targets: &[Target], seek: Seek) -> Result<Vec<Selection
     }
     files.retain(|file| seek != Seek::Holes || !file.places.is_empty());
     Ok(files)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[cfg(unix)]
+    #[test]
+    fn a_link_out_of_a_folder_is_followed_only_if_it_is_named() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (outside, folder) = (scratch.path().join("Other.lean"), scratch.path().join("clone"));
+        std::fs::create_dir_all(folder.join("Folder.lean")).unwrap();
+        std::fs::write(&outside, "example : True := sorry").unwrap();
+        std::os::unix::fs::symlink(&outside, folder.join("A.lean")).unwrap();
+        let count = |path| select(&[Target { path, line: None, column: None }]).unwrap().len();
+        assert_eq!(count(folder.join("A.lean")), 1);
+        assert_eq!(count(folder), 0);
+    }
 }
