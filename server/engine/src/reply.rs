@@ -2,7 +2,7 @@
 
 use amends_lean::layout::tidy;
 use amends_lean::outline::{Declaration, Header, declaration_at, declarations};
-use amends_lean::scan::{Token, code_tokens};
+use amends_lean::scan::{Kind, Token, code_tokens, tokens};
 use amends_lean::text::position_of;
 use amends_lean::{Candidate, Hole, Span};
 
@@ -36,6 +36,18 @@ pub fn lean_blocks(reply: &str) -> Vec<String> {
 pub fn excerpt(text: &str, span: Span) -> String {
     let column = position_of(text, span.start).1 - 1;
     tidy(&format!("{:column$}{}", "", &text[span.range()]))
+}
+
+/// Whether a model's `name` can go into text that Lean trusts. Odd quoting could hide a command.
+pub fn is_plain_name(name: &str) -> bool {
+    let is_plain = |part: &str| match part.strip_prefix('«').and_then(|it| it.strip_suffix('»')) {
+        Some(quoted) => quoted.chars().all(|c| c.is_alphanumeric() || "-_ ".contains(c)),
+        None => {
+            !part.contains('«')
+                && matches!(tokens(part).next(), Some(word) if word.kind == Kind::Word && word.text == part)
+        }
+    };
+    name.split('.').all(is_plain)
 }
 
 /// The file and the hole that a reply is about.
@@ -232,5 +244,11 @@ mod tests {
                 .unwrap_err()
                 .contains("Only the marked hole")
         );
+    }
+
+    #[test]
+    fn a_plain_name_hides_nothing() {
+        assert!(["Nat.succ_le'", "α₁", "«My-Lib».Basic"].into_iter().all(is_plain_name));
+        assert!(!["", "a b", "«a\n", "A«x»'«' #eval 1 --»"].into_iter().any(is_plain_name));
     }
 }

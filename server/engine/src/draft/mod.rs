@@ -147,7 +147,7 @@ impl Run {
         let (asker, base) = (self.asker(&self.models.worker, &call), Request::default());
         let (reading, warnings) = futures::try_join!(
             Box::pin(self.ask_afresh(asker, "back_translation.md", values, &base)),
-            Box::pin(traps::find(self, anchor, statement, goal.as_ref())),
+            Box::pin(traps::find(self, anchor, draft, statement, goal.as_ref())),
         )?;
         Ok(Drafted {
             prose: wanted.prose.trim().to_owned(),

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use amends_lean::scan::{Kind, code_tokens};
-use amends_lean::{Attempt, GoalPath, Hole, Limits, Note, Severity, Source, Span};
+use amends_lean::{Attempt, Draft, GoalPath, Hole, Limits, Note, Severity, Source, Span};
 
 use super::statement::Statement;
+use crate::reply::is_plain_name;
 use crate::run::Run;
 use crate::{Outcome, Result, automation};
 
@@ -37,21 +38,25 @@ const OPERATORS: [(&[&str], &str); 5] = [
     ),
 ];
 
+/// `draft` is the statement as it passed [`super::compile`].
 pub async fn find(
     run: &Run,
     anchor: &Hole,
+    draft: &Draft,
     statement: &Statement,
     goal: Option<&Hole>,
 ) -> Result<Vec<String>> {
-    let code = statement.code();
-    let queries = statement.names.iter().map(|name| format!("\n{EXPLICIT} {name}"));
-    let printed = notes_on(run, anchor, &(code.clone() + &queries.collect::<String>())).await?;
+    // The probes run with no rules, so they take the very text that the rules have seen.
+    let code = &draft.document.text()[draft.helpers.range()];
+    let names = statement.names.iter().filter(|name| is_plain_name(name));
+    let queries = names.map(|name| format!("\n{EXPLICIT} {name}"));
+    let printed = notes_on(run, anchor, &(code.to_owned() + &queries.collect::<String>())).await?;
     let printed = printed.iter().flat_map(|note| note.text.split_whitespace()).collect::<Vec<_>>();
     let printed = printed.join(" ");
     let shown = OPERATORS.iter().filter(|(signs, _)| signs.iter().any(|it| printed.contains(it)));
     let mut warnings = shown.map(|(_, warning)| warning.to_string()).collect::<Vec<_>>();
     let divides = ["@HDiv.hDiv", "@HMod.hMod", "@Inv.inv"].iter().any(|it| printed.contains(it));
-    if divides && has_unknown_divisor(&code) {
+    if divides && has_unknown_divisor(code) {
         warnings.push(
             "Division by zero: `x / 0` is 0 and `x % 0` is `x`, so neither is excluded by itself."
                 .to_owned(),

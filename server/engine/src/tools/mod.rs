@@ -17,6 +17,7 @@ use serde_json::{Map, Value};
 pub use self::definitions::WRITING_TOOLS;
 use self::definitions::*;
 use crate::prompts::head;
+use crate::reply::is_plain_name;
 use crate::run::Run;
 use crate::workflows::{Request, Spec};
 use crate::{Engine, Error, Result, Target, schema, select};
@@ -237,11 +238,11 @@ impl Toolbox {
                 self.lean_file(at).map(|(path, source)| (path, source.text().to_string()))?
             }
             None => {
-                let imports = Header::parse(code)
-                    .0
-                    .imports
-                    .into_iter()
-                    .map(|it| format!("import {}\n", it.module));
+                let imports = Header::parse(code).0.imports;
+                if !imports.iter().all(|it| is_plain_name(&it.module)) {
+                    return Err(Error::Input("an import must name a module".to_owned()));
+                }
+                let imports = imports.iter().map(|it| format!("import {}\n", it.module));
                 (Project::root_of(&self.path(None)?).join("AmendsScratch.lean"), imports.collect())
             }
         };
