@@ -11,7 +11,7 @@ use minijinja::context;
 use tokio::sync::Semaphore;
 
 use super::actions::{Action, NewItem};
-use super::worker::{self, Assignment, links_in};
+use super::worker::{self, Assignment};
 use crate::prompts::{fenced, head};
 use crate::reply::Asked;
 use crate::run::{Asker, Phase, Run};
@@ -195,12 +195,19 @@ async fn search_literature(run: &Run, agent: String, query: String) -> Result<St
     Ok(format!("### Literature on: {query}\n\n{output}"))
 }
 
-async fn submit_proof(run: &Run, agent: String, mut proof: String) -> Result<String> {
-    for item in run.state(|state| {
-        links_in(&proof).filter_map(|name| state.item(name).cloned()).collect::<Vec<_>>()
-    }) {
-        proof = proof.replace(&format!("[[{}]]", item.name), &item.text);
+/// `text` with each `[[name]]` replaced, in one pass, since an item may link to itself.
+fn expanded<'a>(text: &str, item: impl Fn(&str) -> Option<&'a str>) -> String {
+    let mut parts = text.split("[[");
+    let mut whole = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let link = part.split_once("]]").and_then(|(name, rest)| Some([item(name.trim())?, rest]));
+        whole.extend(link.unwrap_or(["[[", part]));
     }
+    whole
+}
+
+async fn submit_proof(run: &Run, agent: String, proof: String) -> Result<String> {
+    let proof = run.state(|state| expanded(&proof, |name| Some(state.item(name)?.text.as_str())));
     if proof.trim().is_empty() {
         return Ok("The submitted proof is empty.".to_owned());
     }
@@ -230,4 +237,15 @@ async fn submit_lean_proof(run: &Run, helpers: String, proof: String) -> Result<
         |feedback| format!("### The Lean proof was not accepted\n\n{feedback}"),
         |()| "Lean accepts the proof.".to_owned(),
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn links_are_expanded_once() {
+        let item = |name: &str| (name == "a").then_some("<[[a]]>");
+        assert_eq!(expanded("[[a]] [[ a ]] R[[x]] [[", item), "<[[a]]> <[[a]]> R[[x]] [[");
+    }
 }

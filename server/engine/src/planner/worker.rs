@@ -26,7 +26,7 @@ pub struct Assignment {
 }
 
 /// The names in `[[…]]`.
-pub fn links_in(text: &str) -> impl Iterator<Item = &str> {
+fn links_in(text: &str) -> impl Iterator<Item = &str> {
     text.split("[[").skip(1).filter_map(|rest| Some(rest.split_once("]]")?.0.trim()))
 }
 
