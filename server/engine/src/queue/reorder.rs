@@ -8,7 +8,7 @@ use minijinja::context;
 
 use super::Measures;
 use crate::run::Run;
-use crate::{Context, Result, Selection};
+use crate::{Context, Error, Result, Selection};
 
 const FILES_SHOWN: usize = 40;
 const STATEMENTS_SHOWN: usize = 4;
@@ -40,7 +40,11 @@ pub async fn preferred(
     .await?;
     let base = Request::default();
     let asking = run.ask_afresh(run.asker(&run.models.planner, "order"), "order.md", values, &base);
-    let reply = run.perform(asking).await?.text;
+    let reply = match run.perform(asking).await {
+        // Automation needs no budget, and can take the files in the rules' order.
+        Err(Error::Exhausted(_)) => return Ok(Vec::new()),
+        reply => reply?.text,
+    };
     let named = reply.lines().map(|line| {
         line.trim_start_matches(|c: char| c.is_ascii_digit() || "-*. ".contains(c))
             .trim_matches(['`', ' '])

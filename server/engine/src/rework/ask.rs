@@ -1,21 +1,24 @@
 //! Asks a model for the new proof, and goes back to it with why the last was refused.
 
 use amends_llm::Request;
-use amends_protocol::{RunEvent, RunSummary};
+use amends_protocol::RunEvent;
 use minijinja::context;
 
 use super::Judge;
 use crate::reply::Asked;
 use crate::run::{Limits, Run, Start};
-use crate::{Context, Error, Found, Result, sketch};
+use crate::solve::BUDGET_USED;
+use crate::{Context, Error, Outcome, Result, Solved, sketch};
 
+/// `leave` makes the outcome if the old proof stays. It is told of a budget that ran out.
 pub(super) async fn ask(
     context: &Context,
     judge: &Judge<'_>,
-) -> Result<(Option<Found>, Option<RunSummary>)> {
+    leave: impl FnOnce(Option<&str>) -> Outcome,
+) -> Result<Solved> {
     let (site, settings) = (judge.site, judge.settings);
     if Limits::share(context, settings).is_spent() {
-        return Ok((None, None));
+        return Ok(leave(Some(BUDGET_USED)).into());
     }
     let workflow = Some(site.rework.workflow().to_owned());
     let start = Start { instructions: workflow.clone(), workflow, ..Start::default() };
@@ -37,7 +40,7 @@ pub(super) async fn ask(
                     .await?;
                     match developed.complete {
                         Some(complete) => match Box::pin(judge.judge(&complete, "model")).await? {
-                            Ok(found) => return Ok(Some(found)),
+                            Ok(found) => return Ok(Some(Box::new(found))),
                             Err(feedback) => feedback,
                         },
                         None => developed.feedback.join("\n\n"),
@@ -49,9 +52,9 @@ pub(super) async fn ask(
         }
         Ok(None)
     };
-    let found = match run.perform(asking).await {
-        Err(Error::Exhausted(_)) => None,
-        found => found?,
+    let outcome = match run.perform(asking).await {
+        Err(error @ Error::Exhausted(_)) => leave(Some(&error.to_string())),
+        found => found?.map_or_else(|| leave(None), Outcome::Found),
     };
-    Ok((found, Some(run.summary())))
+    Ok(Solved { outcome, run: Some(run.summary()) })
 }

@@ -189,9 +189,7 @@ impl Site {
         confirm: bool,
     ) -> Result<Solved> {
         let is_optional = matches!(self.rework, Rework::Golf | Rework::Refactor);
-        let leave = |why: String| {
-            if is_optional { Outcome::Unchanged(why) } else { Outcome::Unproved(why) }
-        };
+
         if let Some(obstacle) = self.obstacle().await? {
             return Ok(if is_optional {
                 Outcome::Unchanged(obstacle)
@@ -205,7 +203,7 @@ impl Site {
         if is_optional {
             match context.unless_stopped(Pace::of(&self.hole, &self.proof)).await?? {
                 Ok(pace) => judge.pace = Some(pace),
-                Err(why) => return Ok(leave(why).into()),
+                Err(why) => return Ok(Outcome::Unchanged(why).into()),
             }
         }
         context.activity(format!("{}: trying without a model", self.rework.workflow()));
@@ -218,18 +216,20 @@ impl Site {
                 Rework::Refactor => Ok(None),
             }
         };
-        let (mut found, mut run) = (context.unless_stopped(searching).await??, None);
-        if found.is_none() && settings.names_model() {
-            (found, run) = Box::pin(ask::ask(context, &judge)).await?;
+        let nothing = |budget: Option<&str>| {
+            let budget = budget.map(|it| format!(", as {it}")).unwrap_or_default();
+            match is_optional {
+                true => Outcome::Unchanged(format!("no better proof was found{budget}")),
+                false => {
+                    Outcome::Unproved(format!("no other proof was found{budget}; {}", self.fault))
+                }
+            }
+        };
+        match context.unless_stopped(searching).await?? {
+            Some(found) => Ok(Outcome::Found(found.into()).into()),
+            None if settings.names_model() => Box::pin(ask::ask(context, &judge, nothing)).await,
+            None => Ok(nothing(None).into()),
         }
-        let outcome = found.map(|it| Outcome::Found(it.into())).unwrap_or_else(|| {
-            leave(if is_optional {
-                "no better proof was found".to_owned()
-            } else {
-                format!("no other proof was found; {}", self.fault)
-            })
-        });
-        Ok(Solved { outcome, run })
     }
 
     /// Text that is not all one proof must not be replaced, or part of it would be lost.

@@ -9,18 +9,25 @@ use super::{Asker, Exhausted, Phase, Run};
 use crate::prompts::fenced;
 use crate::{Error, Outcome, Result};
 
+const NO_REPLY: &str =
+    "the model finished no reply within the time budget; check its server, or raise --max-time";
+
 impl Run {
+    /// A model that never finished a reply has not failed at its task.
+    pub(super) fn cause_of(&self, error: Error) -> Error {
+        let is_silent = self.state(|it| it.replies.is_empty() && it.spent.input_tokens > 0);
+        match error {
+            Error::Exhausted(Exhausted::Time) if is_silent => {
+                amends_llm::Error::new(ErrorKind::Timeout, NO_REPLY).into()
+            }
+            error => error,
+        }
+    }
+
     /// `ending` is why the search ended, if it did not simply finish.
     pub(super) async fn conclude(&self, ending: Option<Error>) -> Result<Outcome> {
         let state = self.state(Clone::clone);
-        // A model that never finished a reply has not failed to find a proof.
-        let ending = ending.map(|error| match error {
-            Error::Exhausted(Exhausted::Time) if state.replies.is_empty() && state.spent.input_tokens > 0 => {
-                let message = "the model finished no reply within the time budget; check its server, or raise --max-time";
-                amends_llm::Error::new(ErrorKind::Timeout, message).into()
-            }
-            error => error,
-        });
+        let ending = ending.map(|error| self.cause_of(error));
         if let Some(Error::Exhausted(budget)) = ending {
             self.context.update_job(|job| job.exhausted = Some(budget));
         }

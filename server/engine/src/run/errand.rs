@@ -32,6 +32,7 @@ impl Run {
             }
         };
         let result = self.context.unless_stopped(working).await.and_then(|result| result);
+        let result = result.map_err(|error| self.cause_of(error));
         self.charge_job();
         let message = result.as_ref().err().map(ToString::to_string);
         let status = if message.is_some() { Status::Error } else { Status::Informal };
