@@ -31,7 +31,7 @@ pub fn are_theorems(code: &str) -> bool {
 }
 
 /// Every part of every name in `code`; `h.symm` and `Foo.h` both mention `h`.
-fn mentions(code: &str) -> impl Iterator<Item = &str> {
+pub fn mentions(code: &str) -> impl Iterator<Item = &str> {
     code_tokens(code)
         .filter(|token| token.kind == Kind::Word)
         .flat_map(|token| token.text.split('.'))

@@ -42,7 +42,7 @@ fn unknown(note: &Note) -> Option<&str> {
         .then(|| note.text.split('`').nth(1))?
 }
 
-fn last_part(name: &str) -> &str {
+pub fn last_part(name: &str) -> &str {
     name.rsplit('.').next().unwrap_or(name)
 }
 

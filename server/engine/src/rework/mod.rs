@@ -245,7 +245,9 @@ impl Site {
             Ok(Attempt::Unparsed { message }) if !self.proof.is_empty() => {
                 Some(format!("it does not parse as one proof: {message}"))
             }
-            _ => None,
+            // The old proof may fail in any way once it runs.
+            Ok(_) | Err(amends_lean::Error::Timeout(_) | amends_lean::Error::Crashed(_)) => None,
+            Err(error) => return Err(error.into()),
         })
     }
 }
@@ -301,7 +303,7 @@ impl Judge<'_> {
             Some(pace) => pace.assumes.contains(name),
             None => {
                 site.rework == Rework::Repair
-                    && site.proof.contains(name.rsplit('.').next().unwrap_or(name))
+                    && crate::lemmas::mentions(&site.proof).any(|it| it == mend::last_part(name))
             }
         };
         let new = audited
