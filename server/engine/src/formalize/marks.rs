@@ -1,7 +1,7 @@
 //! Asks Lean what is really proved, and brings a leanblueprint's marks into step.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use amends_lean::Rules;
 use amends_lean::scan::code_tokens;
@@ -13,7 +13,15 @@ use super::{Formalization, State, read_paper};
 use crate::{Context, Result};
 
 /// For each declaration that Lean has accepted, whether it rests on the allowed axioms alone.
-pub type Checked = HashMap<String, bool>;
+/// By file, since two that do not import each other may use the same name.
+#[derive(Default)]
+pub struct Checked(HashMap<PathBuf, HashMap<String, bool>>);
+
+impl Checked {
+    fn of(&self, declaration: &Declaration) -> Option<&bool> {
+        self.0.get(&declaration.path)?.get(&declaration.name)
+    }
+}
 
 impl Formalization {
     /// Runs Lean on the files where that can change a status or a mark; with `focus`, on that one.
@@ -36,7 +44,7 @@ impl Formalization {
             );
         }
         let (rules, mut checked) =
-            (Rules::new(&settings.allowed_axioms, settings.allow_native), Checked::new());
+            (Rules::new(&settings.allowed_axioms, settings.allow_native), Checked::default());
         for path in paths.iter().filter(|_| !context.is_stopped()) {
             context.activity("asking Lean what is proved");
             let text = self.declared.files[path].text();
@@ -44,9 +52,11 @@ impl Formalization {
                 Ok(context.engine.open(path, text, settings).await?.axioms(text.span()).await?)
             };
             match context.unless_stopped(asking).await.and_then(|result: Result<_>| result) {
-                Ok(reports) => checked.extend(reports.into_iter().map(|report| {
-                    (report.declaration, report.axioms.iter().all(|axiom| rules.allows(axiom)))
-                })),
+                Ok(reports) => checked.0.entry(path.clone()).or_default().extend(
+                    reports.into_iter().map(|report| {
+                        (report.declaration, report.axioms.iter().all(|axiom| rules.allows(axiom)))
+                    }),
+                ),
                 Err(error) => {
                     let file = path.strip_prefix(&self.root).unwrap_or(path).display();
                     self.warnings.push(format!("what {file} proves is not known, because {error}"));
@@ -59,7 +69,7 @@ impl Formalization {
         for (statement, entry) in self.paper.statements.iter().zip(&mut self.entries) {
             let own = self.declared.pointing_to(statement).filter(|own| own.is_theorem);
             if entry.status == State::Stated
-                && own.is_some_and(|own| checked.get(&own.name) == Some(&true))
+                && own.is_some_and(|own| checked.of(own) == Some(&true))
             {
                 entry.status = State::Proved;
             }
@@ -78,7 +88,7 @@ impl Formalization {
             // A mark says that Lean has what the paper says, which is what the reviewer doubts.
             let whole = self.declared.of(statement).filter(|_| entry.status != State::Disputed);
             let holds = |test: fn(Option<&bool>) -> bool| {
-                whole.as_ref().is_some_and(|all| all.iter().all(|it| test(checked.get(&it.name))))
+                whole.as_ref().is_some_and(|all| all.iter().all(|it| test(checked.of(it))))
             };
             let is_stated = holds(|it| it.is_some())
                 && (entry.status != State::Unreviewed || statement.body.leanok);

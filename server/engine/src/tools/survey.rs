@@ -5,7 +5,7 @@ use std::time::Duration;
 use amends_lean::scan::{Kind, code_tokens};
 use amends_lean::text::position_of;
 use amends_lean::{
-    Attempt, Candidate, Document, GoalPath, Hole, Limits, Project, Severity, platform,
+    Attempt, Candidate, Document, GoalPath, Hole, Limits, Project, Rules, Severity, platform,
 };
 use amends_protocol::{SearchHit, SearchMode};
 use serde_json::{Value, json};
@@ -136,9 +136,10 @@ impl Toolbox {
             .map_err(|it| Error::Input(sketch::feedback_on(&it)))?;
         let answer = draft.notes.last().map(|note| note.text.as_str()).unwrap_or_default();
         let axioms = amends_lean::parse_axioms(answer).ok_or(Error::Input(answer.to_owned()))?;
-        Ok(
-            json!({ "declaration": name, "is_proved": !axioms.iter().any(|it| it == "sorryAx"), "axioms": axioms }),
-        )
+        let settings = self.settings(hole.document().path())?;
+        let rules = Rules::new(&settings.allowed_axioms, settings.allow_native);
+        let is_proved = axioms.iter().all(|it| rules.allows(it));
+        Ok(json!({ "declaration": name, "is_proved": is_proved, "axioms": axioms }))
     }
 
     pub(super) async fn search(
