@@ -12,7 +12,8 @@ use serde_json::json;
 use super::memory::{Memory, Recalled};
 use super::{Common, Work};
 use crate::rework::{Rework, Site, errors_outside_proofs};
-use crate::solve::{BUDGET_USED, Route, solve_by};
+use crate::run::Limits;
+use crate::solve::{Route, solve_by};
 use crate::workflows::Blocker;
 use crate::{Context, Error, Found, Outcome, Result, Selection, Solved, place_of};
 
@@ -204,6 +205,8 @@ impl<'a> FileJob<'a> {
         // If the search fails, its report still says what the hole is.
         self.queue[0].place = place.clone();
         context.update_job(|job| job.holes_left = self.common.holes_left.load(Ordering::Relaxed));
+        let is_stinted =
+            self.settings.names_model() && Limits::is_running_low(context, &self.settings);
         let solved = match (known, &site) {
             (Some(solved), _) => Ok(solved),
             (None, _) if let Work::Merge(given) = &self.common.queue.work => {
@@ -220,20 +223,20 @@ impl<'a> FileJob<'a> {
         };
         self.queue[0].spent += started.elapsed();
         let Solved { mut outcome, run } = solved?;
+        // These hang on what other holes have spent, or on the text below, and are not remembered.
+        let mut is_chance =
+            matches!(&outcome, Outcome::Unproved(why) if is_stinted || why.contains("refused"));
         // A proof that is only shown joins no batch, so it takes the last layer now.
         if let (Outcome::Found(found), None) = (&outcome, self.should_write(&outcome))
             && let Err(reason) = found.audited.confirm().await?
         {
-            outcome = Outcome::Unproved(reason);
+            (outcome, is_chance) = (Outcome::Unproved(reason), true);
         }
 
         let audited = self.should_write(&outcome).cloned();
         let solved = Solved { outcome, run };
         let report = solved.report(place, Duration::ZERO, false);
-        // These hang on what other holes have spent, or on the text below.
-        let is_chance = [BUDGET_USED, "refused"]
-            .iter()
-            .any(|words| report.message.iter().any(|it| it.contains(words)));
+
         if let Some(memory) = self.memory.as_mut().filter(|_| audited.is_none() && !is_chance) {
             memory.record(&text, span, Some(report));
         }

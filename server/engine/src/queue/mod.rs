@@ -215,7 +215,7 @@ impl Common<'_> {
                     continue;
                 }
                 let imports = (file.is_found
-                    && queue.work.seeks() == Seek::Holes
+                    && matches!(queue.work, Work::Prove | Work::Deep)
                     && !queue.dry_run)
                     .then(|| {
                         let project = projects.entry(Project::root_of(&file.path));

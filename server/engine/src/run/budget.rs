@@ -42,6 +42,16 @@ impl Limits {
         })
     }
 
+    /// Whether earlier holes have left a hole less than half of what the first one got.
+    pub fn is_running_low(context: &Context, settings: &Settings) -> bool {
+        let half = Limits::of(settings).scaled(0.5);
+        let left = context.update_job(|job| Limits::of(settings).less(job.time, &job.spent));
+        Limits::share(context, settings).is_spent()
+            || left.time < half.time
+            || left.tokens < half.tokens
+            || left.cost < half.cost
+    }
+
     pub fn is_spent(self) -> bool {
         self.time.is_zero() || self.tokens < LEAST_TOKENS
     }
