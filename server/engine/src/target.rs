@@ -1,6 +1,6 @@
 //! From what a user names to the files and places to look at.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use amends_lean::outline::{declaration_at, possible_holes};
@@ -172,7 +172,8 @@ impl Selection {
             return Ok(Vec::new());
         };
         let mut holes = document.holes(Span::new(first.start, last.stop)).await?;
-        holes.retain(|hole| self.places.contains(&hole.span));
+        let places = self.places.iter().collect::<HashSet<_>>();
+        holes.retain(|hole| places.contains(&hole.span));
         if holes.is_empty() && self.is_exact { Err(self.no_hole()) } else { Ok(holes) }
     }
 }

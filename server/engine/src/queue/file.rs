@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use amends_lean::text::{position_of, relocate};
+use amends_lean::text::{line_around, position_of, relocate};
 use amends_lean::{Audited, Candidate, Document, Hole, Source, Span};
 use amends_protocol::{Event, HolePlace, HoleReport, Settings};
 use serde_json::json;
@@ -63,8 +63,11 @@ impl<'a> FileJob<'a> {
         settings: Settings,
         memory: Option<Memory>,
     ) -> Self {
+        // The places are in order, so each line is counted once.
+        let (text, mut from, mut line) = (file.source.text(), 0, 1);
         let item = |&span: &Span| {
-            let (line, column) = position_of(file.source.text(), span.start);
+            let (lines, column) = position_of(&text[from..], span.start - from);
+            (from, line) = (line_around(text, span.start).start, line + lines - 1);
             let place =
                 HolePlace { file: file.shown.clone(), line, column, ..HolePlace::default() };
             Item { span, place, solved: None, remembered: None, spent: Duration::ZERO }
@@ -395,6 +398,10 @@ impl<'a> FileJob<'a> {
             )));
         }
         let new = if self.dry_run { self.source.clone() } else { Source::read(&self.file.path)? };
+        if new.text() == self.source.text() {
+            self.source = new;
+            return Ok(());
+        }
         for mut item in std::mem::take(&mut self.queue) {
             match relocate(self.source.text(), item.span, new.text()) {
                 Some(span) => {

@@ -5,9 +5,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use amends_lean::outline::declaration_at;
+use amends_lean::outline::declarations;
 use amends_lean::text::digest;
-use amends_lean::{Project, Span, cache_folder, lean_files};
+use amends_lean::{Project, Span, Text, cache_folder, lean_files};
 use amends_protocol::{HolePlace, HoleReport, Settings, Status};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -38,6 +38,8 @@ pub struct Memory {
     old: Stored,
     /// What is still true is carried over, so the file does not grow.
     new: Stored,
+    /// The last text that was asked about, with its declarations.
+    outline: Option<(Text, Vec<Span>)>,
 }
 
 pub enum Recalled {
@@ -102,21 +104,35 @@ impl Memory {
             new: Stored { failures: old.failures.clone(), ..Stored::default() },
             old,
             path,
+            outline: None,
         }
     }
 
     /// A search sees the text above the hole. Whether there is a hole, or an error, also hangs on the text below.
-    fn key(&self, text: &str, hole: Span, with_rest: bool) -> String {
+    fn key(&mut self, text: &Text, hole: Span, with_rest: bool) -> String {
         let end = match with_rest {
-            true => declaration_at(text, hole.start).map_or(text.len(), |it| it.span.stop),
+            true => self.declaration_end(text, hole.start),
             false => hole.stop,
         };
         digest(&format!("{}{with_rest}{}{}", self.context, hole.start, &text[..end.max(hole.stop)]))
     }
 
-    pub fn recall(&mut self, text: &str, hole: Span) -> Recalled {
-        let known = |with_rest| self.old.findings.get_key_value(&self.key(text, hole, with_rest));
-        let known = known(false).or_else(|| known(true)).map(|(key, it)| (key.clone(), it.clone()));
+    fn declaration_end(&mut self, text: &Text, offset: usize) -> usize {
+        self.outline.take_if(|(outlined, _)| outlined != text);
+        let outline = || (text.clone(), declarations(text).iter().map(|it| it.span).collect());
+        let spans = &self.outline.get_or_insert_with(outline).1;
+        let last = spans[..spans.partition_point(|it| it.start <= offset)].last();
+        last.filter(|it| it.touches(offset)).map_or(text.len(), |it| it.stop)
+    }
+
+    pub fn recall(&mut self, text: &Text, hole: Span) -> Recalled {
+        if self.old.findings.is_empty() {
+            return Recalled::Nothing;
+        }
+        let known = [false, true].into_iter().find_map(|with_rest| {
+            let key = self.key(text, hole, with_rest);
+            self.old.findings.get(&key).cloned().map(|finding| (key, finding))
+        });
         let Some((key, finding)) = known else {
             return Recalled::Nothing;
         };
@@ -146,7 +162,7 @@ impl Memory {
         self.old.failures.get(&goal_key(place)).copied().unwrap_or(0)
     }
 
-    pub fn record(&mut self, text: &str, hole: Span, report: Option<HoleReport>) {
+    pub fn record(&mut self, text: &Text, hole: Span, report: Option<HoleReport>) {
         if let Some(report) =
             report.as_ref().filter(|it| it.status == Status::Unproved && it.run.is_some())
         {

@@ -2,6 +2,8 @@
 //!
 //! This goes by layout and may be wrong. Lean checks whatever is made from it.
 
+use std::collections::HashSet;
+
 use amends_lean::Span;
 use amends_lean::outline::declarations;
 use amends_lean::scan::{Kind, Token, code_tokens};
@@ -142,11 +144,12 @@ pub fn without(text: &str, parts: &[Span], index: usize) -> Option<String> {
 pub fn names(script: &str) -> Vec<&str> {
     let tokens = code_tokens(script).collect::<Vec<_>>();
     let listed = lists(script).concat();
+    let starts = listed.iter().map(|entry| entry.start).collect::<HashSet<_>>();
     let mut names = Vec::new();
     for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == Kind::Word) {
         let previous = index.checked_sub(1).map_or("", |index| tokens[index].text);
         let head = token.text.split('.').next().unwrap_or_default();
-        let is_used = listed.iter().any(|entry| entry.start == token.span.start)
+        let is_used = starts.contains(&token.span.start)
             || matches!(
                 previous,
                 "←" | "exact" | "apply" | "refine" | "unfold" | "using" | ":=" | "(" | "⟨" | ","
@@ -155,10 +158,12 @@ pub fn names(script: &str) -> Vec<&str> {
             || head.starts_with(|c: char| c.is_ascii_uppercase()) && head.len() > 1;
         let name =
             [".mp", ".mpr", ".symm"].iter().fold(token.text, |name, it| name.trim_end_matches(it));
-        let is_named = listed.iter().any(|entry| entry.overlaps(token.span))
-            || name.contains(['_', '.'])
-            || previous == "unfold";
-        if is_used && is_global && is_named && !names.contains(&name) {
+        let is_named = || {
+            name.contains(['_', '.'])
+                || previous == "unfold"
+                || listed.iter().any(|entry| entry.overlaps(token.span))
+        };
+        if is_used && is_global && !names.contains(&name) && is_named() {
             names.push(name);
         }
     }

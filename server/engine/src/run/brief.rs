@@ -38,6 +38,12 @@ pub struct Brief {
 }
 
 impl Brief {
+    /// With what a paper says of the declaration, for which all known papers are read.
+    pub async fn with_origin(hole: &Hole) -> Result<Brief> {
+        let origin = Box::pin(origin_of(hole)).await.map(Box::new);
+        Ok(Brief { origin, ..Brief::of(hole).await? })
+    }
+
     pub async fn of(hole: &Hole) -> Result<Brief> {
         let text = hole.document().text();
         let (header, header_end) = Header::parse(text);
@@ -55,7 +61,7 @@ impl Brief {
             above: tail(above.trim(), ABOVE_BYTES),
             declaration: format!("{before} /- HERE -/{after}"),
             goals: hole.goals.clone(),
-            origin: Box::pin(origin_of(hole)).await.map(Box::new),
+            origin: None,
             definitions: facts
                 .into_iter()
                 .next()

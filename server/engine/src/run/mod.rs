@@ -115,7 +115,7 @@ impl Run {
         let models = Models::connect(&settings)?.ok_or(Error::Input(no_model.to_owned()))?;
         let prompts = Prompts::load(start.instructions.as_deref().unwrap_or("prove"), &settings)?;
         let brief = match hole {
-            Some(hole) => Some(Brief::of(hole).await?),
+            Some(hole) => Some(Brief::with_origin(hole).await?),
             None => None,
         };
         let (folder, state, event) = match start.saved {
