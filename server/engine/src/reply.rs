@@ -35,7 +35,7 @@ pub fn lean_blocks(reply: &str) -> Vec<String> {
 /// The text at `span`, brought to the left margin.
 pub fn excerpt(text: &str, span: Span) -> String {
     let column = position_of(text, span.start).1 - 1;
-    tidy(&format!("{:column$}{}", "", &text[span.range()]))
+    tidy(&(" ".repeat(column) + &text[span.range()]))
 }
 
 /// Whether a model's `name` can go into text that Lean trusts. Odd quoting could hide a command.
@@ -250,5 +250,11 @@ mod tests {
     fn a_plain_name_hides_nothing() {
         assert!(["Nat.succ_le'", "α₁", "«My-Lib».Basic"].into_iter().all(is_plain_name));
         assert!(!["", "a b", "«a\n", "A«x»'«' #eval 1 --»"].into_iter().any(is_plain_name));
+    }
+
+    #[test]
+    fn an_excerpt_can_begin_far_along_a_line() {
+        let text = " ".repeat(70_000) + "simp";
+        assert_eq!(excerpt(&text, Span::at(70_000, 4)), "simp");
     }
 }

@@ -116,7 +116,8 @@ fn mending_edits(draft: &Draft, work: &Work) -> Option<Vec<Edit>> {
         let part = work.parts().find(|part| part.touches(broken.steps.start))?;
         let span = Span::new(broken.steps.start, broken.steps.stop.min(part.stop));
         let column = position_of(text, broken.block).1 - 1;
-        let opening = if span.is_empty() { format!("\n{:column$}", "") } else { String::new() };
+        let opening =
+            if span.is_empty() { format!("\n{}", " ".repeat(column)) } else { String::new() };
         edits.push(Edit { span, text: format!("{opening}all_goals sorry") });
     }
     edits.sort_by_key(|edit| (edit.span.start, usize::MAX - edit.span.stop));

@@ -96,7 +96,8 @@ fn changes(draft: &Draft, fault: &Note, new_names: &[String]) -> Vec<String> {
     // With the text before it on its line blanked, so that columns stay as they are.
     let text = draft.document.text();
     let margin = amends_lean::text::position_of(text, draft.proof.start).1 - 1;
-    let proof = &format!("{:margin$}{}", "", &text[draft.proof.range()]);
+    let blanks = " ".repeat(margin);
+    let proof = &format!("{blanks}{}", &text[draft.proof.range()]);
     let inside = |offset: usize| {
         (offset.clamp(draft.proof.start, draft.proof.stop) + margin) - draft.proof.start
     };
@@ -160,6 +161,8 @@ fn changes(draft: &Draft, fault: &Note, new_names: &[String]) -> Vec<String> {
         );
     }
     found.dedup();
+    // A list that begins the proof takes the blank before it along.
+    found.retain(|it| it.starts_with(&blanks));
     found.iter().map(|it| excerpt(it, Span::new(margin, it.len()))).collect()
 }
 
