@@ -73,12 +73,16 @@ pub fn comment_at(text: &str, selection: Span) -> Option<Placement> {
             it.span.start == comment.start && is_detached && is_followed_by_docstring(after);
         it.span.start <= comment.start && comment.start <= line_end && !is_dangling
     });
+    // The outline knows nothing of `macro` and the like, which take docstrings too.
+    let documents_next = parts[0].text.starts_with("/--") && !is_followed_by_docstring(after);
     let header_end = Header::parse(text).1;
     let span = match owner {
         _ if comment.start < header_end => Span::at(line_around(text, header_end).stop, 0),
         Some(declaration) => Span::at(above_prefixes(text, declaration.span.start), 0),
         // It may be about the declaration below it, which then keeps it.
-        None if !is_detached => Span::at(line_around(text, comment.start).start, 0),
+        None if !is_detached || documents_next => {
+            Span::at(line_around(text, comment.start).start, 0)
+        }
         None if prose == read(comment)
             && !parts[0].text.starts_with("/-!")
             && super::docstring(&prose).contains(&prose) =>
@@ -122,10 +126,12 @@ pub fn paragraph_at(text: &str, selection: Span) -> &str {
 /// The last place for a declaration that is still inside the namespaces at the end of the file.
 pub fn end_of_file(text: &str) -> usize {
     let mut kept = text.trim_end();
+    // An `end` with no name may close one of these, and not a section.
+    let has_mutual = code_tokens(text).any(|token| token.text == "mutual");
     while let line = line_around(kept, kept.len())
         && line.start > 0
         && kept[line.range()].split(' ').next() == Some("end")
-        && !code_tokens(kept).any(|token| token.text == "mutual")
+        && (!has_mutual || code_tokens(&kept[line.range()]).count() > 1)
     {
         kept = kept[..line.start].trim_end();
     }
@@ -192,6 +198,7 @@ mod tests {
             ("/-! §a -/\n", "/-! a -/\n\n<a>\n"),
             ("open A in\n/-- §a -/\ndef f := 1\n", "<a>\n\nopen A in\n/-- a -/\ndef f := 1\n"),
             ("/-- §a -/\n\ndef f := 1\n", "<a>\n\n/-- a -/\n\ndef f := 1\n"),
+            ("/-- §a -/\n\nsyntax b : c\n", "<a>\n\n/-- a -/\n\nsyntax b : c\n"),
             ("-- §a\ndef f := 1\n", "<a>\n\n-- a\ndef f := 1\n"),
             ("def f := 1 -- §a\n", "<a>\n\ndef f := 1 -- a\n"),
             ("/- §a -/\nimport A\n", "/- a -/\nimport A\n\n<a>\n"),
@@ -208,5 +215,7 @@ mod tests {
     fn the_end_of_a_file_is_inside_its_namespaces() {
         let text = "namespace A\ndef f := 1\n\nend A\n";
         assert_eq!(&text[..end_of_file(text)], "namespace A\ndef f := 1");
+        let text = "namespace A\nmutual\ndef f := 1\nend\nend A\n";
+        assert_eq!(&text[end_of_file(text)..], "\nend A\n");
     }
 }
