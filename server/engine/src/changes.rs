@@ -68,7 +68,8 @@ impl Change {
         record.after = vec![was, digest(new.raw())];
         let place = format!("{FOLDER}/{name}/{}.json", digest(&record.file.to_string_lossy()));
         write_working_file(&root, &place, &serde_json::json!(record).to_string())?;
-        for old in changes(&root).iter().rev().skip(KEPT) {
+        // Ours need not sort last: clocks differ, and records can arrive with a cloned project.
+        for old in changes(&root).iter().rev().filter(|it| !it.ends_with(&*name)).skip(KEPT - 1) {
             let _ = std::fs::remove_dir_all(old);
         }
         Ok(old.replace_on_disk(path, new)?)
