@@ -44,7 +44,7 @@ pub use crate::lemmas::lemmas_with;
 pub use crate::library::{IndexState, Library, Question};
 pub use crate::outcome::{Found, Outcome, listing_of, place_of};
 pub use crate::prompts::{check_prompts, fenced};
-pub use crate::queue::{FileLock, Queue, Work, prove_files};
+pub use crate::queue::{FileLock, Queue, Work};
 pub use crate::run::{Exhausted, SavedRun, Unfinished, premise_question};
 pub use crate::screen::{CANDIDATE_TIME, screen};
 pub use crate::solve::{

@@ -220,7 +220,8 @@ async fn without_needless_all_goals(
         helpers: strip(&mended.helpers, &original.helpers),
         proof: strip(&mended.proof, &original.proof),
     };
-    let is_fine = matches!(hole.draft(&plain, PROOF_TIME).await?, Ok(draft) if draft.errors().next().is_none());
+    let is_fine =
+        hole.draft(&plain, PROOF_TIME).await?.is_ok_and(|it| it.errors().next().is_none());
     Ok(if is_fine { plain } else { mended })
 }
 

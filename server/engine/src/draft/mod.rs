@@ -15,7 +15,7 @@ use minijinja::context;
 pub use self::place::{Placement, comment_at, end_of_file, paragraph_at};
 use self::statement::Statement;
 pub use self::statement::docstring;
-use crate::run::{Asker, Brief, Phase, Run};
+use crate::run::{Brief, Run};
 use crate::sketch::{PROOF_TIME, feedback_on};
 use crate::{Context, Engine, Error, Question, Result};
 
@@ -173,13 +173,5 @@ impl Run {
         };
         let hits = library.search(question).await.map(|it| it.results).unwrap_or_default();
         hits.iter().map(SearchHit::line).collect()
-    }
-
-    pub(crate) fn asker<'a>(
-        &self,
-        connection: &'a crate::run::Connection,
-        call: &'a str,
-    ) -> Asker<'a> {
-        Asker { connection, call, phase: Phase::Concluding, peers: 0 }
     }
 }

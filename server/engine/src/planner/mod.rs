@@ -176,7 +176,8 @@ fn step_values(
         || run.state(|it| it.spent.known_cost > 0.0);
     let money = if is_priced { format!(", ${:.2}", left.cost) } else { String::new() };
     let describe = |spec: &ToolSpec| {
-        context! { name => spec.name, description => spec.description, fields => spec.schema["properties"].to_string() }
+        let fields = spec.schema["properties"].to_string();
+        context! { name => spec.name, description => spec.description, fields }
     };
     let state = run.state(Clone::clone);
     context! {

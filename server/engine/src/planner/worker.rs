@@ -34,7 +34,8 @@ fn task_values(run: &Run, task: &str) -> Value {
     let items = run.state(|state| state.items.clone());
     let references = items.iter().filter(|item| links_in(task).any(|name| name == item.name));
     let lemmas = items.iter().filter(|item| item.is_lean).map(|item| &item.summary);
-    context! { task, references => references.collect::<Vec<&Item>>(), lemmas => lemmas.collect::<Vec<_>>() }
+    let (references, lemmas) = (references.collect::<Vec<&Item>>(), lemmas.collect::<Vec<_>>());
+    context! { task, references, lemmas }
 }
 
 /// Has the task done and reviewed. Gives what the planner is to read.

@@ -305,7 +305,10 @@ impl<'a> FileJob<'a> {
                 "models have failed on this goal {failures} times; {}",
                 route.automation.as_deref().unwrap_or("automation runs")
             );
-            let fields = json!({ "file": place.file, "line": place.line, "blocker": blocker, "workflow": route.workflow, "reason": reason });
+            let fields = json!({
+                "file": place.file, "line": place.line, "blocker": blocker,
+                "workflow": route.workflow, "reason": reason,
+            });
             self.common.monitor(|it| it.log("routed", fields));
         }
         route
@@ -375,7 +378,10 @@ impl<'a> FileJob<'a> {
         if let Some(blocker) = Blocker::of(report.status, report.run.is_some()).filter(|_| !filled)
         {
             let (file, line, route) = (&report.place.file, report.place.line, blocker.route());
-            let fields = json!({ "file": file, "line": line, "blocker": blocker, "workflow": route.workflow, "reason": route.advice });
+            let fields = json!({
+                "file": file, "line": line, "blocker": blocker,
+                "workflow": route.workflow, "reason": route.advice,
+            });
             self.common.monitor(|it| it.log("advised", fields));
         }
         self.common.report(report);

@@ -84,17 +84,13 @@ struct Common<'a> {
     monitor: Mutex<Option<Monitor>>,
 }
 
-/// Fills the selected holes, file by file. A file that fails does not stop the others.
-pub async fn prove_files(context: Context, files: Vec<Selection>, dry_run: bool) -> Result<()> {
-    Box::pin(Queue { files, dry_run, ..Queue::default() }.run(context)).await
-}
-
 impl Queue {
     pub fn new(targets: &[Target], work: Work, dry_run: bool) -> Result<Queue> {
         let folders = targets.iter().filter(|it| it.path.is_dir()).cloned().collect();
         Ok(Queue { files: work.select(targets)?, folders, work, dry_run, retry: false })
     }
 
+    /// A file that fails does not stop the others.
     pub async fn run(mut self, context: Context) -> Result<()> {
         let mut files = std::mem::take(&mut self.files);
         let root = files

@@ -22,7 +22,8 @@ pub struct Pace {
 
 async fn closes(hole: &Hole, proof: &str, heartbeats: u64) -> bool {
     let limits = Limits { time: PROOF_TIME, heartbeats, explain: false };
-    matches!(hole.attempt(&GoalPath::root(), proof, limits).await, Ok(Attempt::Ran(ran)) if ran.goals.is_empty())
+    let attempt = hole.attempt(&GoalPath::root(), proof, limits).await;
+    matches!(attempt, Ok(Attempt::Ran(ran)) if ran.goals.is_empty())
 }
 
 impl Pace {

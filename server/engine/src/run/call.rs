@@ -96,6 +96,11 @@ impl Drop for Flight<'_> {
 }
 
 impl Run {
+    /// For a call that runs alone, and may use all of the budget.
+    pub fn asker<'a>(&self, connection: &'a Connection, call: &'a str) -> Asker<'a> {
+        Asker { connection, call, phase: Phase::Concluding, peers: 0 }
+    }
+
     /// The request that `template` makes of `values`, with the problem, fitted to the context.
     pub async fn prompt(
         &self,
@@ -228,7 +233,9 @@ impl Run {
         };
         let result = tokio::select! {
             biased;
-            () = broke.notified() => Err(reason.lock().expect("not poisoned").take().expect("set before the notice")),
+            () = broke.notified() => {
+                Err(reason.lock().expect("not poisoned").take().expect("set before the notice"))
+            }
             result = model.complete(&request, &mut on_delta) => result,
         };
         match &result {

@@ -5,7 +5,7 @@ use amends_protocol::RunEvent;
 use amends_store::NOT_CHECKED;
 use minijinja::context;
 
-use super::{Asker, Exhausted, Phase, Run};
+use super::{Exhausted, Phase, Run};
 use crate::prompts::fenced;
 use crate::{Error, Outcome, Result};
 
@@ -85,13 +85,9 @@ impl Run {
         }
         if matches!(outcome, Outcome::Unproved(_)) && !state.outputs.is_empty() {
             let call = format!("step-{}/discussion", state.outputs.len());
-            let asker = Asker {
-                connection: &self.models.planner,
-                call: &call,
-                phase: Phase::Concluding,
-                peers: 0,
-            };
-            let values = context! { whiteboard => state.whiteboard, items => state.items, history => self.history() };
+            let asker = self.asker(&self.models.planner, &call);
+            let history = self.history();
+            let values = context! { whiteboard => state.whiteboard, items => state.items, history };
             let base = Request::default();
             // The facts above stand without it, so nothing that goes wrong here matters.
             let asking = self

@@ -111,7 +111,8 @@ impl Run {
         hole: Option<&Hole>,
         start: Start,
     ) -> Result<Arc<Run>> {
-        let no_model = "this needs a model; name one with --model (a run from elsewhere does not choose its own)";
+        let no_model = "this needs a model; name one with --model \
+            (a run from elsewhere does not choose its own)";
         let models = Models::connect(&settings)?.ok_or(Error::Input(no_model.to_owned()))?;
         let prompts = Prompts::load(start.instructions.as_deref().unwrap_or("prove"), &settings)?;
         let brief = match hole {
@@ -283,15 +284,17 @@ impl Run {
         {
             let _ = self.premises.set(premises);
         }
-        let attempt = |(index, (proof, feedback)): (usize, &(String, String))| context! { number => index + 1, proof, feedback };
+        let attempt = |(number, (proof, feedback)): (usize, &(String, String))| {
+            context! { number, proof, feedback }
+        };
         self.state(|state| {
-context! {
-                attempts => state.attempts.iter().enumerate().map(attempt).collect::<Vec<_>>(),
+            context! {
+                attempts => (1..).zip(&state.attempts).map(attempt).collect::<Vec<_>>(),
                 theorem => state.problem.theorem,
                 given_proof => state.problem.proof.as_ref().or(state.informal_proof.as_ref()),
                 hole => self.brief,
                 premises => self.premises.get(),
-hints => state.hints,
+                hints => state.hints,
                 automation => self.settings.automation,
                 automation_result => self.automation_result,
                 ..values

@@ -20,7 +20,8 @@ fn read(hole: &Hole, code: &str, proof: &str) -> Result<Candidate> {
 fn passed(audited: &Audited) -> Value {
     json!({
         "verdict": if audited.assumes.is_empty() { "proved" } else { "conditional" },
-        "proof": audited.candidate.proof, "helpers": audited.candidate.helpers, "assumes": audited.assumes,
+        "proof": audited.candidate.proof, "helpers": audited.candidate.helpers,
+        "assumes": audited.assumes,
     })
 }
 
@@ -88,9 +89,10 @@ impl Toolbox {
             }
         };
         let mended = (complete != candidate).then_some(complete.helpers);
-        Ok(
-            json!({ "verdict": verdict, "messages": feedback, "assumes": assumes, "completed_by_automation": mended }),
-        )
+        Ok(json!({
+            "verdict": verdict, "messages": feedback, "assumes": assumes,
+            "completed_by_automation": mended,
+        }))
     }
 
     pub(super) async fn store(&self, at: &At, code: &str) -> Result<Value> {

@@ -74,9 +74,10 @@ impl Toolbox {
             .map_err(amends_lean::Error::at(&project.root))?;
         let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         let (built, has_sorry) = (output.status.success(), log.contains("declaration uses"));
-        Ok(
-            json!({ "ok": built && !has_sorry, "built": built, "has_sorry": has_sorry, "log": tail(&log, 20_000) }),
-        )
+        Ok(json!({
+            "ok": built && !has_sorry, "built": built, "has_sorry": has_sorry,
+            "log": tail(&log, 20_000),
+        }))
     }
 
     pub(super) async fn inspect(&self, at: &At, after: &str) -> Result<Value> {

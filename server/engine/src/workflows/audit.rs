@@ -112,7 +112,10 @@ pub async fn axioms(context: &Context, targets: &[Target]) -> Result<Report> {
         for AxiomReport { declaration, axioms } in &audit.declarations {
             axioms.iter().for_each(|axiom| *users.entry(axiom).or_default() += 1);
             let unusual = audit.unusual.get(declaration).cloned().unwrap_or_default();
-            report.results.push(json!({ "file": audit.file, "declaration": declaration, "axioms": axioms, "unusual": unusual }));
+            report.results.push(json!({
+                "file": audit.file, "declaration": declaration, "axioms": axioms,
+                "unusual": unusual,
+            }));
         }
     }
     let errors = audits
@@ -202,6 +205,9 @@ pub async fn checkpoint(
         errors.len(),
         sorries.len()
     ));
-    let result = json!({ "checkpoint": root.join(place), "ok": ok, "files": count, "errors": errors, "sorries": sorries, "axioms": axioms, "new": new, "gone": gone });
+    let result = json!({
+        "checkpoint": root.join(place), "ok": ok, "files": count, "errors": errors,
+        "sorries": sorries, "axioms": axioms, "new": new, "gone": gone,
+    });
     Ok(Report { results: vec![result], text: lines.join("\n"), ok })
 }
