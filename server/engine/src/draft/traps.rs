@@ -56,7 +56,7 @@ pub async fn find(
     let shown = OPERATORS.iter().filter(|(signs, _)| signs.iter().any(|it| printed.contains(it)));
     let mut warnings = shown.map(|(_, warning)| warning.to_string()).collect::<Vec<_>>();
     let divides = ["@HDiv.hDiv", "@HMod.hMod", "@Inv.inv"].iter().any(|it| printed.contains(it));
-    if divides && has_unknown_divisor(code) {
+    if divides && has_unknown_divisor(&statement.code()) {
         warnings.push(
             "Division by zero: `x / 0` is 0 and `x % 0` is `x`, so neither is excluded by itself."
                 .to_owned(),
