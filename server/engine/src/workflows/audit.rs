@@ -46,7 +46,8 @@ async fn audit(context: &Context, targets: &[Target], root: Option<&Path>) -> Re
         let (text, document) =
             (file.source.text(), engine.open(&file.path, file.source.text(), &settings).await?);
         let name = root.and_then(|root| file.path.strip_prefix(root).ok()).unwrap_or(&file.shown);
-        let span = match file.is_exact {
+        // A checkpoint of part of a file would show the rest as mended.
+        let span = match file.is_exact && root.is_none() {
             true => amends_lean::Span::new(
                 file.places[0].start,
                 file.places[file.places.len() - 1].stop,
