@@ -59,6 +59,7 @@ impl Change {
             let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
             format!("{:020}-{}", now.as_micros(), std::process::id())
         });
+        let is_first = !records.contains_key(path);
         let record = records.entry(path.clone()).or_insert_with(|| Record {
             format: FORMAT,
             file: path.strip_prefix(&root).unwrap_or(path).to_owned(),
@@ -72,7 +73,13 @@ impl Change {
         for old in changes(&root).iter().rev().filter(|it| !it.ends_with(&*name)).skip(KEPT - 1) {
             let _ = std::fs::remove_dir_all(old);
         }
-        Ok(old.replace_on_disk(path, new)?)
+        let replaced = old.replace_on_disk(path, new);
+        // A record of a write that never was would stand in the way of every later `undo`.
+        if is_first && !matches!(replaced, Ok(true)) {
+            records.remove(path);
+            let _ = std::fs::remove_file(root.join(place));
+        }
+        Ok(replaced?)
     }
 }
 
@@ -140,4 +147,24 @@ pub fn undo(root: &Path, dry_run: bool) -> Result<Vec<(PathBuf, String)>> {
         }
     }
     Err(Error::Input(format!("Amends has made no change in {} that it could undo", root.display())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_can_be_undone_among_records_with_later_names() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        for index in 0..KEPT {
+            std::fs::create_dir_all(root.join(FOLDER).join(format!("z{index}"))).unwrap();
+        }
+        let path = root.join("A.lean");
+        std::fs::write(&path, "old").unwrap();
+        let (old, new) = (Source::new("old".into()), Source::new("new".into()));
+        assert!(Change::default().replace(&path, &old, &new).unwrap());
+        undo(&root, false).unwrap();
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "old");
+    }
 }
