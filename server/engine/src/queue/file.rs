@@ -63,9 +63,12 @@ impl<'a> FileJob<'a> {
         settings: Settings,
         memory: Option<Memory>,
     ) -> Self {
-        // The places are in order, so each line is counted once.
+        // Each line is counted once, as long as the places are in order.
         let (text, mut from, mut line) = (file.source.text(), 0, 1);
         let item = |&span: &Span| {
+            if span.start < from {
+                (from, line) = (0, 1);
+            }
             let (lines, column) = position_of(&text[from..], span.start - from);
             (from, line) = (line_around(text, span.start).start, line + lines - 1);
             let place =
