@@ -26,7 +26,7 @@ pub struct Assignment {
 }
 
 /// The names in `[[…]]`.
-pub fn links_in(text: &str) -> impl Iterator<Item = &str> {
+fn links_in(text: &str) -> impl Iterator<Item = &str> {
     text.split("[[").skip(1).filter_map(|rest| Some(rest.split_once("]]")?.0.trim()))
 }
 
@@ -34,7 +34,8 @@ fn task_values(run: &Run, task: &str) -> Value {
     let items = run.state(|state| state.items.clone());
     let references = items.iter().filter(|item| links_in(task).any(|name| name == item.name));
     let lemmas = items.iter().filter(|item| item.is_lean).map(|item| &item.summary);
-    context! { task, references => references.collect::<Vec<&Item>>(), lemmas => lemmas.collect::<Vec<_>>() }
+    let (references, lemmas) = (references.collect::<Vec<&Item>>(), lemmas.collect::<Vec<_>>());
+    context! { task, references, lemmas }
 }
 
 /// Has the task done and reviewed. Gives what the planner is to read.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use amends_lean::text::{position_of, relocate};
+use amends_lean::text::{line_around, position_of, relocate};
 use amends_lean::{Audited, Candidate, Document, Hole, Source, Span};
 use amends_protocol::{Event, HolePlace, HoleReport, Settings};
 use serde_json::json;
@@ -12,7 +12,8 @@ use serde_json::json;
 use super::memory::{Memory, Recalled};
 use super::{Common, Work};
 use crate::rework::{Rework, Site, errors_outside_proofs};
-use crate::solve::{BUDGET_USED, Route, solve_by};
+use crate::run::Limits;
+use crate::solve::{Route, solve_by};
 use crate::workflows::Blocker;
 use crate::{Context, Error, Found, Outcome, Result, Selection, Solved, place_of};
 
@@ -62,8 +63,14 @@ impl<'a> FileJob<'a> {
         settings: Settings,
         memory: Option<Memory>,
     ) -> Self {
+        // Each line is counted once, as long as the places are in order.
+        let (text, mut from, mut line) = (file.source.text(), 0, 1);
         let item = |&span: &Span| {
-            let (line, column) = position_of(file.source.text(), span.start);
+            if span.start < from {
+                (from, line) = (0, 1);
+            }
+            let (lines, column) = position_of(&text[from..], span.start - from);
+            (from, line) = (line_around(text, span.start).start, line + lines - 1);
             let place =
                 HolePlace { file: file.shown.clone(), line, column, ..HolePlace::default() };
             Item { span, place, solved: None, remembered: None, spent: Duration::ZERO }
@@ -204,6 +211,8 @@ impl<'a> FileJob<'a> {
         // If the search fails, its report still says what the hole is.
         self.queue[0].place = place.clone();
         context.update_job(|job| job.holes_left = self.common.holes_left.load(Ordering::Relaxed));
+        let is_stinted =
+            self.settings.names_model() && Limits::is_running_low(context, &self.settings);
         let solved = match (known, &site) {
             (Some(solved), _) => Ok(solved),
             (None, _) if let Work::Merge(given) = &self.common.queue.work => {
@@ -220,20 +229,20 @@ impl<'a> FileJob<'a> {
         };
         self.queue[0].spent += started.elapsed();
         let Solved { mut outcome, run } = solved?;
+        // These hang on what other holes have spent, or on the text below, and are not remembered.
+        let mut is_chance =
+            matches!(&outcome, Outcome::Unproved(why) if is_stinted || why.contains("refused"));
         // A proof that is only shown joins no batch, so it takes the last layer now.
         if let (Outcome::Found(found), None) = (&outcome, self.should_write(&outcome))
             && let Err(reason) = found.audited.confirm().await?
         {
-            outcome = Outcome::Unproved(reason);
+            (outcome, is_chance) = (Outcome::Unproved(reason), true);
         }
 
         let audited = self.should_write(&outcome).cloned();
         let solved = Solved { outcome, run };
         let report = solved.report(place, Duration::ZERO, false);
-        // These hang on what other holes have spent, or on the text below.
-        let is_chance = [BUDGET_USED, "refused"]
-            .iter()
-            .any(|words| report.message.iter().any(|it| it.contains(words)));
+
         if let Some(memory) = self.memory.as_mut().filter(|_| audited.is_none() && !is_chance) {
             memory.record(&text, span, Some(report));
         }
@@ -299,7 +308,10 @@ impl<'a> FileJob<'a> {
                 "models have failed on this goal {failures} times; {}",
                 route.automation.as_deref().unwrap_or("automation runs")
             );
-            let fields = json!({ "file": place.file, "line": place.line, "blocker": blocker, "workflow": route.workflow, "reason": reason });
+            let fields = json!({
+                "file": place.file, "line": place.line, "blocker": blocker,
+                "workflow": route.workflow, "reason": reason,
+            });
             self.common.monitor(|it| it.log("routed", fields));
         }
         route
@@ -369,7 +381,10 @@ impl<'a> FileJob<'a> {
         if let Some(blocker) = Blocker::of(report.status, report.run.is_some()).filter(|_| !filled)
         {
             let (file, line, route) = (&report.place.file, report.place.line, blocker.route());
-            let fields = json!({ "file": file, "line": line, "blocker": blocker, "workflow": route.workflow, "reason": route.advice });
+            let fields = json!({
+                "file": file, "line": line, "blocker": blocker,
+                "workflow": route.workflow, "reason": route.advice,
+            });
             self.common.monitor(|it| it.log("advised", fields));
         }
         self.common.report(report);
@@ -392,6 +407,10 @@ impl<'a> FileJob<'a> {
             )));
         }
         let new = if self.dry_run { self.source.clone() } else { Source::read(&self.file.path)? };
+        if new.text() == self.source.text() {
+            self.source = new;
+            return Ok(());
+        }
         for mut item in std::mem::take(&mut self.queue) {
             match relocate(self.source.text(), item.span, new.text()) {
                 Some(span) => {

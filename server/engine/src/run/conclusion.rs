@@ -5,22 +5,29 @@ use amends_protocol::RunEvent;
 use amends_store::NOT_CHECKED;
 use minijinja::context;
 
-use super::{Asker, Exhausted, Phase, Run};
+use super::{Exhausted, Phase, Run};
 use crate::prompts::fenced;
 use crate::{Error, Outcome, Result};
 
+const NO_REPLY: &str =
+    "the model finished no reply within the time budget; check its server, or raise --max-time";
+
 impl Run {
+    /// A model that never finished a reply has not failed at its task.
+    pub(super) fn cause_of(&self, error: Error) -> Error {
+        let is_silent = self.state(|it| it.replies.is_empty() && it.spent.input_tokens > 0);
+        match error {
+            Error::Exhausted(Exhausted::Time) if is_silent => {
+                amends_llm::Error::new(ErrorKind::Timeout, NO_REPLY).into()
+            }
+            error => error,
+        }
+    }
+
     /// `ending` is why the search ended, if it did not simply finish.
     pub(super) async fn conclude(&self, ending: Option<Error>) -> Result<Outcome> {
         let state = self.state(Clone::clone);
-        // A model that never finished a reply has not failed to find a proof.
-        let ending = ending.map(|error| match error {
-            Error::Exhausted(Exhausted::Time) if state.replies.is_empty() && state.spent.input_tokens > 0 => {
-                let message = "the model finished no reply within the time budget; check its server, or raise --max-time";
-                amends_llm::Error::new(ErrorKind::Timeout, message).into()
-            }
-            error => error,
-        });
+        let ending = ending.map(|error| self.cause_of(error));
         if let Some(Error::Exhausted(budget)) = ending {
             self.context.update_job(|job| job.exhausted = Some(budget));
         }
@@ -78,13 +85,9 @@ impl Run {
         }
         if matches!(outcome, Outcome::Unproved(_)) && !state.outputs.is_empty() {
             let call = format!("step-{}/discussion", state.outputs.len());
-            let asker = Asker {
-                connection: &self.models.planner,
-                call: &call,
-                phase: Phase::Concluding,
-                peers: 0,
-            };
-            let values = context! { whiteboard => state.whiteboard, items => state.items, history => self.history() };
+            let asker = self.asker(&self.models.planner, &call);
+            let history = self.history();
+            let values = context! { whiteboard => state.whiteboard, items => state.items, history };
             let base = Request::default();
             // The facts above stand without it, so nothing that goes wrong here matters.
             let asking = self

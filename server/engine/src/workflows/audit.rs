@@ -46,7 +46,8 @@ async fn audit(context: &Context, targets: &[Target], root: Option<&Path>) -> Re
         let (text, document) =
             (file.source.text(), engine.open(&file.path, file.source.text(), &settings).await?);
         let name = root.and_then(|root| file.path.strip_prefix(root).ok()).unwrap_or(&file.shown);
-        let span = match file.is_exact {
+        // A checkpoint of part of a file would show the rest as mended.
+        let span = match file.is_exact && root.is_none() {
             true => amends_lean::Span::new(
                 file.places[0].start,
                 file.places[file.places.len() - 1].stop,
@@ -112,7 +113,10 @@ pub async fn axioms(context: &Context, targets: &[Target]) -> Result<Report> {
         for AxiomReport { declaration, axioms } in &audit.declarations {
             axioms.iter().for_each(|axiom| *users.entry(axiom).or_default() += 1);
             let unusual = audit.unusual.get(declaration).cloned().unwrap_or_default();
-            report.results.push(json!({ "file": audit.file, "declaration": declaration, "axioms": axioms, "unusual": unusual }));
+            report.results.push(json!({
+                "file": audit.file, "declaration": declaration, "axioms": axioms,
+                "unusual": unusual,
+            }));
         }
     }
     let errors = audits
@@ -202,6 +206,9 @@ pub async fn checkpoint(
         errors.len(),
         sorries.len()
     ));
-    let result = json!({ "checkpoint": root.join(place), "ok": ok, "files": count, "errors": errors, "sorries": sorries, "axioms": axioms, "new": new, "gone": gone });
+    let result = json!({
+        "checkpoint": root.join(place), "ok": ok, "files": count, "errors": errors,
+        "sorries": sorries, "axioms": axioms, "new": new, "gone": gone,
+    });
     Ok(Report { results: vec![result], text: lines.join("\n"), ok })
 }
