@@ -59,7 +59,7 @@ pub fn prove(
             shared.engine(),
             job,
             turn,
-            Proving { workflow: "prove", found: None },
+            Proving { workflow, found: None },
         ));
     }
     shared.has_news.notify_one();
@@ -122,7 +122,11 @@ pub async fn resume(shared: &Arc<Shared>, id: RunId, with_more: bool) -> jsonrpc
     }
     let mut engine = shared.engine();
     engine.config = Arc::new((*engine.config).clone().resuming(saved.settings.clone()));
-    shared.update(id, |run| (run.ending, run.was_closed, run.request) = (None, false, id));
+    let reopen = |run: &mut super::Run| {
+        (run.ending, run.was_closed, run.is_accepted, run.request) = (None, false, false, id);
+        run.workflow
+    };
+    let workflow = shared.update(id, reopen).ok_or_else(no_such_run)?;
     let job = Job { saved: Some(saved), ..Job::default() };
     tokio::spawn(launch(
         shared.clone(),
@@ -130,7 +134,7 @@ pub async fn resume(shared: &Arc<Shared>, id: RunId, with_more: bool) -> jsonrpc
         engine,
         job,
         Turn::default(),
-        Proving { workflow: "prove", found: None },
+        Proving { workflow, found: None },
     ));
     Ok(())
 }
