@@ -44,6 +44,7 @@ pub struct Proposal {
     pub title: String,
     /// Whether it is just what the user asked for, and so may land by itself.
     pub is_plain: bool,
+    pub assumes: Vec<String>,
     pub caveat: String,
     pub draft: Option<Drafted>,
 }
@@ -61,6 +62,7 @@ impl Proposal {
                 format!("Apply proof that assumes {assumed}")
             },
             is_plain: helpers.is_empty() && (assumed.is_empty() || settings.assume_sorries),
+            assumes: audited.assumes.clone(),
             caveat: if assumed.is_empty() {
                 assumed
             } else {
@@ -214,12 +216,12 @@ impl Follower {
         proposal: Proposal,
         settings: &Settings,
     ) -> bool {
-        let Proposal { edits, shown, title, is_plain, caveat, draft } = proposal;
+        let Proposal { edits, shown, title, is_plain, assumes, caveat, draft } = proposal;
         let editor = self.shared.editor();
         let may_push = self.shared.update(self.id, |run| {
-            run.revision += u32::from(run.proposal.as_ref() != Some(&shown));
+            run.take_proposal(shown, assumes);
             draft.iter().for_each(|draft| run.title.clone_from(&draft.name));
-            (run.proposal, run.draft) = (Some(shown), draft);
+            run.draft = draft;
             let is_safe = !run.was_closed && (editor.checks_versions || editor.is_extended);
             run.is_accepted || is_plain && settings.auto_apply && is_safe
         });
@@ -230,8 +232,10 @@ impl Follower {
         let added =
             edits.last().map(|edit| edit.text.trim().replace("\r\n", "\n")).unwrap_or_default();
         let after = Source::new(apply_edits(snapshot.source.raw(), &edits));
-        self.expected =
-            Some((added.clone(), after.text().matches(&added).count(), after.text().clone()));
+        // A shorter proof may be part of the old one, and then says nothing by being there.
+        let count = |source: &Source| source.text().matches(&added).count();
+        let count = count(&after).max(count(&snapshot.source) + 1);
+        self.expected = Some((added, count, after.text().clone()));
         if may_push == Some(true) {
             push(&self.shared, &snapshot.buffer, snapshot.buffer.text_edits(&edits)).await;
             if tokio::time::timeout(ECHO_TIME, self.changed.changed()).await.is_ok() {

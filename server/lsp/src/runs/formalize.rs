@@ -130,6 +130,7 @@ impl Work for Formalizing {
             shown: drafted.code.clone(),
             title: "Accept the statement".to_owned(),
             is_plain: false,
+            assumes: Vec::new(),
             caveat: "only you can tell whether it says what you meant".to_owned(),
             draft: Some(drafted),
         })))

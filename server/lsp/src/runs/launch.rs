@@ -105,7 +105,8 @@ pub async fn launch(
     pass_turn(None);
     end_nodes(&shared, id);
     let summary = match ending {
-        Ending::Applied => "proved",
+        _ if shared.update(id, |run| run.has_proved()) == Some(true) => "proved",
+        Ending::Applied => "applied",
         Ending::Reported => "done",
         Ending::Stopped => "stopped",
         Ending::Failed => "failed",

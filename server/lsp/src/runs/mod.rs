@@ -104,6 +104,8 @@ pub struct Run {
     pub goal: Option<String>,
     pub discussion: Option<String>,
     pub proposal: Option<String>,
+    /// The unproved declarations that the proposal rests on.
+    pub assumes: Vec<String>,
     pub draft: Option<Drafted>,
     pub report: Vec<Section>,
     pub revision: u32,
@@ -156,6 +158,7 @@ impl State {
             goal: None,
             discussion: None,
             proposal: None,
+            assumes: Vec::new(),
             draft: None,
             report: Vec::new(),
             revision: 0,
@@ -179,6 +182,19 @@ impl State {
 impl Run {
     pub fn fills_hole(&self) -> bool {
         matches!(self.workflow, "prove" | "deep") && !self.is_on_disk
+    }
+
+    /// Whether what it wrote is a proof of its hole that rests on no `sorry`.
+    pub fn has_proved(&self) -> bool {
+        self.ending == Some(Ending::Applied) && self.fills_hole() && self.assumes.is_empty()
+    }
+
+    /// Apply holds for the proposal that the user saw, however that is laid out, and for no other.
+    fn take_proposal(&mut self, shown: String, assumes: Vec<String>) {
+        let is_same = |old: &String| old.split_whitespace().eq(shown.split_whitespace());
+        self.is_accepted &= self.proposal.as_ref().is_some_and(is_same) && self.assumes == assumes;
+        self.revision += u32::from(self.proposal.as_ref() != Some(&shown));
+        (self.proposal, self.assumes) = (Some(shown), assumes);
     }
 
     pub fn is_active(&self) -> bool {
@@ -254,5 +270,45 @@ impl Run {
         self.log.forget_bulk();
         self.set_clock();
         self.tree.apply(&entry.event).into_iter().cloned().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(workflow: &'static str) -> Run {
+        let (mut state, path) = (State::default(), Path::new("/A.lean"));
+        let text = "theorem t : True := sorry";
+        state.open(path.to_owned(), Buffer::new("file:///A.lean".parse().unwrap(), 0, text));
+        let id = state.add_run(workflow, path, Span::at(20, 5)).unwrap().id;
+        state.runs.remove(&id).unwrap()
+    }
+
+    #[test]
+    fn only_a_whole_proof_is_called_proved() {
+        let status = |workflow, assumes: &[&str]| {
+            let mut run = run(workflow);
+            run.take_proposal("p".into(), assumes.iter().map(|it| it.to_string()).collect());
+            run.ending = Some(Ending::Applied);
+            run.status()
+        };
+        assert_eq!(status("prove", &[]), "Proved");
+        assert_eq!(status("prove", &["a"]), "Conditional");
+        assert_eq!(status("draft", &[]), "Applied");
+    }
+
+    #[test]
+    fn apply_holds_only_for_what_the_user_saw() {
+        let is_still_accepted = |shown: &str, assumes| {
+            let mut run = run("prove");
+            run.take_proposal("by\n  simp".into(), Vec::new());
+            run.is_accepted = true;
+            run.take_proposal(shown.into(), assumes);
+            run.is_accepted
+        };
+        assert!(is_still_accepted("by simp", Vec::new()));
+        assert!(!is_still_accepted("by omega", Vec::new()));
+        assert!(!is_still_accepted("by simp", vec!["a".into()]));
     }
 }

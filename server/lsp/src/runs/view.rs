@@ -90,7 +90,8 @@ impl Run {
 
     pub fn status(&self) -> String {
         let headline = match (self.ending, self.phase()) {
-            (Some(Ending::Applied), _) if self.fills_hole() => "Proved",
+            _ if self.has_proved() => "Proved",
+            (Some(Ending::Applied), _) if self.fills_hole() => "Conditional",
             (Some(Ending::Applied), _) => "Applied",
             (Some(Ending::Reported), _) => "Done",
             (Some(Ending::Unproved), _) => "Not proved",

@@ -107,8 +107,11 @@ impl Work for Reworking {
         settings: &Settings,
     ) -> Result<Step> {
         let settings = &self.rework.settings(settings.clone())?;
-        let document =
-            context.engine.open(&snapshot.path, snapshot.source.text(), settings).await?;
+        let document = context.engine.open(&snapshot.path, snapshot.source.text(), settings).await;
+        if self.found.is_some() && document.is_err() {
+            return Ok(Step::Wait("proof found; waiting for the text around it to compile"));
+        }
+        let document = document?;
         let site = Site::at(&self.rework, &document, snapshot.place).await?;
         let found = match (&self.found, site) {
             (Some(found), Some(site)) => site.again(found).await?,
@@ -121,6 +124,7 @@ impl Work for Reworking {
                 context.emit(Event::HoleStarted { place: place_of(&site.hole, &snapshot.path) });
                 match Box::pin(site.rework(context, settings, true)).await?.outcome {
                     Outcome::Found(found) => Some(self.found.insert(*found).clone()),
+                    Outcome::Error(why) => return Ok(Step::End(End(Ending::Failed, why))),
                     outcome => {
                         return Ok(Step::End(End(
                             Ending::Moot,
