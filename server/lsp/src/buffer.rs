@@ -89,10 +89,18 @@ impl Buffer {
         words(&self.slice(declaration.statement))
     }
 
+    /// Whether nothing was changed, closed or opened between this copy and that one.
+    pub fn is_same(&self, other: &Buffer) -> bool {
+        Arc::ptr_eq(&self.declarations, &other.declarations)
+    }
+
     /// Where `span` of an earlier copy of this buffer is now.
     pub fn relocate(&self, earlier: &Buffer, span: Span) -> Option<Span> {
-        let is_same = Arc::ptr_eq(&self.declarations, &earlier.declarations);
-        if is_same { Some(span) } else { relocate(&earlier.text(), span, &self.text()) }
+        if self.is_same(earlier) {
+            Some(span)
+        } else {
+            relocate(&earlier.text(), span, &self.text())
+        }
     }
 
     /// The end of the indentation of the line that holds `offset`.

@@ -8,7 +8,7 @@ use tower_lsp_server::ls_types::*;
 use crate::buffer::Buffer;
 use crate::extension::{ApplyEdit, GuardedEdit};
 use crate::progress::notify;
-use crate::state::{Editor, Shared};
+use crate::state::{Editor, Shared, path_of};
 
 /// `edits` for exactly this version of `buffer`, in the safest form that the editor takes.
 pub fn workspace_edit(editor: &Editor, buffer: &Buffer, edits: Vec<TextEdit>) -> WorkspaceEdit {
@@ -34,6 +34,12 @@ pub async fn push(shared: &Shared, buffer: &Buffer, edits: Vec<TextEdit>) -> boo
         let expected = Source::new(buffer.text()).text().to_string();
         let edit = GuardedEdit { uri: buffer.uri.clone(), expected, edits };
         return shared.client.send_request::<ApplyEdit>(edit).await.unwrap_or(false);
+    }
+    // The editor may check no version, or have begun its count again.
+    let is_current =
+        |path| shared.state().buffers.get(&path).is_some_and(|now| now.is_same(buffer));
+    if !path_of(&buffer.uri).is_some_and(is_current) {
+        return false;
     }
     let edit = workspace_edit(shared.editor(), buffer, edits);
     shared.client.apply_edit(edit).await.is_ok_and(|answer| answer.applied)
