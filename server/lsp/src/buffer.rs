@@ -4,7 +4,6 @@ use std::sync::{Arc, OnceLock};
 
 use amends_lean::outline::{Declaration, declarations};
 use amends_lean::scan::words;
-use amends_lean::text::relocate;
 use amends_lean::{Edit, Span};
 use ropey::Rope;
 use tower_lsp_server::ls_types::{Position, Range, TextDocumentContentChangeEvent, TextEdit, Uri};
@@ -20,6 +19,15 @@ pub struct Buffer {
     rope: Rope,
     /// Shared with the copies of this version.
     declarations: Arc<OnceLock<Vec<Declaration>>>,
+}
+
+/// Where `span` of `old` is in `new`.
+pub fn relocate(old: &str, span: Span, new: &str) -> Option<Span> {
+    if old == new {
+        return Some(span);
+    }
+    // Bytes are compared, so an empty span can land inside a character.
+    amends_lean::text::relocate(old, span, new).filter(|it| new.get(it.range()).is_some())
 }
 
 /// What one change did, for following spans through it.
@@ -175,6 +183,41 @@ mod tests {
 
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn positions_agree_with_a_plain_count(text in "(a|é|𝕜|\u{2028}|\n|\r\n){0,60}") {
+            let buffer = buffer(&text);
+            let mut position = Position::new(0, 0);
+            for (offset, c) in text.char_indices().chain([(text.len(), '\n')]) {
+                if !text[..offset].ends_with('\r') {
+                    prop_assert_eq!(buffer.position(offset), position);
+                    prop_assert_eq!(buffer.offset(position), offset);
+                    // Past the end of a line, or between the halves of a pair.
+                    if matches!(c, '\r' | '\n' | '𝕜') {
+                        let beyond = Position::new(position.line, position.character + 1);
+                        prop_assert_eq!(buffer.offset(beyond), offset);
+                    }
+                }
+                position = match c {
+                    '\n' => Position::new(position.line + 1, 0),
+                    _ => Position::new(position.line, position.character + c.len_utf16() as u32),
+                };
+            }
+        }
+
+        #[test]
+        fn a_place_stays_on_whole_characters_when_all_is_replaced(
+            texts in prop::array::uniform3("(é|⩽|𝕜|a|\n){0,5}"),
+            held in "(sorry)?",
+        ) {
+            let [before, after, text] = texts;
+            let mut buffer = buffer(&format!("{before}{held}{after}"));
+            let text = format!("{text}{held}{after}");
+            let change = buffer.apply(TextDocumentContentChangeEvent { range: None, range_length: None, text });
+            if let Some(span) = change.follow(Span::at(before.len(), held.len())) {
+                prop_assert_eq!(buffer.slice(span), held);
+            }
+        }
 
         #[test]
         fn a_hole_is_followed_through_edits_around_it(

@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use amends_engine::Engine;
-use amends_lean::text::relocate;
 use amends_lean::{Project, is_dependency};
 use tokio::sync::{Notify, watch};
 use tower_lsp_server::Client;
 use tower_lsp_server::ls_types::{DidChangeTextDocumentParams, Uri};
 
-use crate::buffer::Buffer;
+use crate::buffer::{Buffer, relocate};
 use crate::extension::RunId;
 use crate::hover::Hovers;
 use crate::publish::Outgoing;
@@ -125,9 +124,10 @@ impl State {
     pub fn open(&mut self, path: PathBuf, mut buffer: Buffer) {
         self.close(&path);
         buffer.is_dependency = is_dependency(&path) || is_dependency(&real(&path));
+        let text = buffer.text();
         for run in self.runs_in(&path) {
             let old = run.closed_text.take().unwrap_or_default();
-            run.place = run.place.and_then(|place| relocate(&old, place, &buffer.text()));
+            run.place = run.place.and_then(|place| relocate(&old, place, &text));
             run.changes.send_replace(());
         }
         self.buffers.insert(path.clone(), buffer);
