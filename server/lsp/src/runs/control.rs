@@ -74,7 +74,8 @@ pub fn accept(shared: &Shared, id: RunId) -> Result<()> {
 }
 
 pub fn discard(shared: &Shared, id: RunId) {
-    shared.update(id, |run| (run.stop(), run.dismiss()));
+    stop(shared, id);
+    shared.update(id, |run| run.dismiss());
     shared.state().forget(id);
 }
 

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use amends_engine::draft::{self, Placement, comment_at, end_of_file, paragraph_at};
-use amends_engine::{Context, Job, Result};
+use amends_engine::{Context, Result};
 use amends_lean::{Source, Span};
 use amends_protocol::{Drafted, Settings, one_line};
 use tower_lsp_server::jsonrpc;
 
 use super::follow::{Proposal, Snapshot, Step, Work};
-use super::launch::{Turn, launch};
+use super::launch::launch_alone;
 use crate::buffer::Buffer;
 use crate::commands::{Located, Place, has_model};
 use crate::requests::refuse;
@@ -77,14 +77,7 @@ pub async fn formalize(shared: &Arc<Shared>, place: Place) -> jsonrpc::Result<()
     let run = run.ok_or_else(|| refuse("the text has changed meanwhile; try again"))?;
     run.title = one_line(&prose).chars().take(48).collect();
     let work = Formalizing { prose, drafted: None };
-    tokio::spawn(launch(
-        shared.clone(),
-        run.id,
-        shared.engine(),
-        Job::default(),
-        Turn::default(),
-        work,
-    ));
+    launch_alone(shared, run.id, work);
     Ok(())
 }
 

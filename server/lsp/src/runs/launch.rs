@@ -27,6 +27,18 @@ pub struct Turn {
     pub next: Option<oneshot::Sender<Account>>,
 }
 
+/// Starts a run that is a request of its own.
+pub fn launch_alone(shared: &Arc<Shared>, id: RunId, work: impl Work) {
+    tokio::spawn(launch(
+        shared.clone(),
+        id,
+        shared.engine(),
+        Job::default(),
+        Turn::default(),
+        work,
+    ));
+}
+
 pub async fn launch(
     shared: Arc<Shared>,
     id: RunId,
@@ -56,7 +68,10 @@ pub async fn launch(
         (run.is_autonomous, run.is_paused) = (!job.asks_approval, false);
         let changed = run.changes.subscribe();
         let task = Task::start(&engine, job, |context| {
-            Follower::new(shared.clone(), id, context, changed).run(work, settings)
+            let follower = Follower::new(shared.clone(), id, context, changed);
+            // A panic must end the run and pass on its account, as any failure does.
+            let following = tokio::spawn(follower.run(work, settings));
+            async { following.await.unwrap_or_else(|it| Ok(End(Ending::Failed, it.to_string()))) }
         });
         for hint in run.hints.iter().filter(|hint| !run.log.hints.contains(&hint.text)) {
             task.context().command(Command::Hint { text: hint.text.clone() });

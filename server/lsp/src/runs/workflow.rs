@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use amends_engine::rework::{Rework, Site, proofs};
 use amends_engine::workflows::{ModelUse, Request, Spec};
-use amends_engine::{Context, Found, Job, Outcome, Result, Target, fenced, place_of};
+use amends_engine::{Context, Found, Outcome, Result, Target, fenced, place_of};
 use amends_lean::{Project, Source, Span};
 use amends_protocol::{Event, Settings};
 use tower_lsp_server::jsonrpc;
@@ -12,7 +12,7 @@ use tower_lsp_server::ls_types::MessageType;
 
 use super::Ending;
 use super::follow::{End, Proposal, Snapshot, Step, Work};
-use super::launch::{Turn, launch};
+use super::launch::launch_alone;
 use crate::actions::holes_at;
 use crate::commands::{Located, Place, has_model, input};
 use crate::extension::{Hint, Origin, RunId, Section, WorkflowChoice};
@@ -83,14 +83,7 @@ async fn start_rework(
     let run = run.ok_or_else(|| refuse("the text has changed meanwhile; try again"))?;
     run.hints.extend(hint.map(|text| Hint { text, is_read: false }));
     let work = Reworking { rework, found: None };
-    tokio::spawn(launch(
-        shared.clone(),
-        run.id,
-        shared.engine(),
-        Job::default(),
-        Turn::default(),
-        work,
-    ));
+    launch_alone(shared, run.id, work);
     Ok(())
 }
 
@@ -192,14 +185,7 @@ async fn start_on_disk(
     let request =
         Request { targets: vec![Target { path, line: None, column: None }], ..Request::default() };
     let work = Reporting { shared: shared.clone(), id: run.id, spec, request };
-    tokio::spawn(launch(
-        shared.clone(),
-        run.id,
-        shared.engine(),
-        Job::default(),
-        Turn::default(),
-        work,
-    ));
+    launch_alone(shared, run.id, work);
     Ok(())
 }
 
