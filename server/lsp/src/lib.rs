@@ -19,12 +19,17 @@ mod server;
 mod state;
 mod warm;
 
+use std::time::Duration;
+
 use amends_engine::Engine;
 use tower_lsp_server::ls_types::request::Request;
 use tower_lsp_server::{LspService, Server};
 
 use crate::extension::*;
 use crate::server::Amends;
+
+/// How long the requests of an editor that has gone may take to end.
+const LAST_ANSWERS: Duration = Duration::from_secs(1);
 
 /// Serves one editor on standard input and output, until it exits.
 pub async fn serve(engine: Engine) {
@@ -41,9 +46,19 @@ pub async fn serve(engine: Engine) {
         .custom_method(Models::METHOD, Amends::models)
         .custom_method(Workflows::METHOD, Amends::workflows)
         .finish();
+    let shared = service.inner().0.clone();
+    let (mut received, input) = tokio::io::duplex(64 << 10);
+    // The library would wait for every handler, even one whose question nobody can answer now.
+    let until_editor_is_gone = async {
+        let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut received).await;
+        runs::suspend_all(&shared).await;
+        drop(received);
+        tokio::time::sleep(LAST_ANSWERS).await;
+    };
     // A search can wait for the first index, and must not keep edits waiting behind it.
-    Server::new(tokio::io::stdin(), tokio::io::stdout(), socket)
-        .concurrency_level(256)
-        .serve(service)
-        .await;
+    let server = Server::new(input, tokio::io::stdout(), socket).concurrency_level(256);
+    tokio::select! {
+        () = server.serve(service) => runs::suspend_all(&shared).await,
+        () = until_editor_is_gone => {}
+    }
 }

@@ -38,6 +38,9 @@ pub async fn keep_editor_current(shared: Arc<Shared>) {
     loop {
         let (views, total, outgoing) = {
             let mut state = shared.state();
+            if state.is_shutting_down {
+                return;
+            }
             (state.views(editor), state.total(), std::mem::take(&mut state.outgoing))
         };
         let gone = sent.extract_if(|id, _| views.binary_search_by_key(id, |it| it.id).is_err());

@@ -30,6 +30,9 @@ impl Shared {
                 tokio::time::sleep(std::time::Duration::from_millis(500)).await;
                 let mut progress = None;
                 while let Some(activity) = { index.borrow_and_update().activity.clone() } {
+                    if shared.state().is_shutting_down {
+                        return;
+                    }
                     if progress.is_none() {
                         progress =
                             Some(Progress::begin(&shared, None, "Amends: search index").await);
@@ -40,7 +43,7 @@ impl Shared {
                     let _ = index.changed().await;
                 }
                 shared.state().hovers.clear();
-                if let Some(mut progress) = progress {
+                if let Some(mut progress) = progress.filter(|_| !shared.state().is_shutting_down) {
                     progress.end("up to date").await;
                 }
             }

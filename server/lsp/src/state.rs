@@ -44,6 +44,7 @@ pub struct State {
     /// Counts what the user does in Lean buffers, to tell which was used last.
     pub clock: u64,
     pub has_offered_model: bool,
+    /// The editor is leaving or gone, so nothing more is sent to it.
     pub is_shutting_down: bool,
 }
 

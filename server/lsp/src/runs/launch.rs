@@ -87,7 +87,9 @@ pub async fn launch(
     let mut progress = Progress::begin(&shared, Some(id), &heading).await;
     let mut is_announced = false;
     while let Some(event) = task.next_event().await {
-        progress.show(&event).await;
+        if !shared.state().is_shutting_down {
+            progress.show(&event).await;
+        }
         take_in(&shared, id, event);
         let ready = shared.update(id, |run| {
             run.offer.as_ref().filter(|_| !is_announced)?;
@@ -118,6 +120,9 @@ pub async fn launch(
         ending == Ending::Unproved && !run.has_model
     });
     pass_turn(None);
+    if is_shutting_down {
+        return;
+    }
     end_nodes(&shared, id);
     let summary = match ending {
         _ if shared.update(id, |run| run.has_proved()) == Some(true) => "proved",
