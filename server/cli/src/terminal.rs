@@ -32,11 +32,21 @@ pub fn log(line: &str) {
     let _ = writeln!(std::io::stderr(), "{line}");
 }
 
+/// JSON need not escape the control characters from U+007F on, but a terminal obeys those too.
+fn json_line(value: &impl Serialize) -> String {
+    let json = serde_json::to_string(value)
+        .unwrap_or_else(|error| serde_json::json!({ "error": error.to_string() }).to_string());
+    json.chars().fold(String::new(), |mut line, c| {
+        match c.is_control() {
+            true => line += &format!("\\u{:04x}", c as u32),
+            false => line.push(c),
+        }
+        line
+    })
+}
+
 pub fn print_json(value: &impl Serialize) {
-    print(
-        &serde_json::to_string(value)
-            .unwrap_or_else(|error| serde_json::json!({ "error": error.to_string() }).to_string()),
-    );
+    print(&json_line(value));
 }
 
 /// A remark on standard error, about something that did not stop the job.
@@ -103,5 +113,15 @@ pub fn print_table(headings: &[&str], rows: Vec<Vec<String>>) {
         let cells =
             cells.map(|(it, &width)| console::pad_str(it, width, console::Alignment::Left, None));
         print(cells.collect::<Vec<_>>().join("  ").trim_end());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_has_no_control_characters() {
+        assert_eq!(json_line(&"é\u{9b}2J\u{1b}"), r#""é\u009b2J\u001b""#);
     }
 }

@@ -16,6 +16,10 @@ use crate::state::Shared;
 
 const DEAD_ENDS: usize = 3;
 
+fn lean(code: &str) -> String {
+    fenced(code.trim(), "lean")
+}
+
 impl Run {
     pub fn whiteboard(&self) -> Vec<Section> {
         let mut sections = Vec::new();
@@ -27,7 +31,6 @@ impl Run {
                 origin,
             }));
         };
-        let lean = |code: &str| fenced(code.trim(), "lean");
         if let Some(draft) = &self.draft {
             let warnings = draft.warnings.iter().map(|warning| format!("- {warning}\n"));
             add("Your prose", Origin::Other, Some(draft.prose.clone()));
@@ -106,6 +109,10 @@ impl Run {
             page += &match origin {
                 Origin::Model => {
                     format!("\n## {title} (not checked)\n\n{}\n", fenced(&markdown, "markdown"))
+                }
+                // A draft's warnings quote the model's statement.
+                _ if self.draft.as_ref().is_some_and(|it| markdown != lean(&it.statement)) => {
+                    format!("\n## {title}\n\n{}\n", fenced(&markdown, "markdown"))
                 }
                 _ => format!("\n## {title}\n\n{markdown}\n"),
             };
