@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -10,9 +10,10 @@ use amends_protocol::{Entry, RUN_FORMAT};
 use serde_json::Value;
 
 use crate::files::{call_path, files_of};
+use crate::journal::{append_line, whole_lines};
+use crate::working::{ignore_working_folder, make_folders, refuse_link, write_atomically};
 use crate::{Error, Result};
 
-const IGNORE_FILE: &str = ".amends/.gitignore";
 const LOG_FILE: &str = "events.jsonl";
 const LOCK_FILE: &str = "lock";
 const DISMISSED_FILE: &str = "dismissed";
@@ -29,49 +30,6 @@ pub struct RunFolder {
     _lock: File,
 }
 
-/// Creates the folders of `relative` under `base`. A cloned project may have put links there.
-fn make_folders(base: &Path, relative: &Path) -> Result<PathBuf> {
-    relative.components().try_fold(base.to_owned(), |above, part| {
-        let folder = refuse_link(above.join(part))?;
-        fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
-        Ok(folder)
-    })
-}
-
-pub(crate) fn refuse_link(path: PathBuf) -> Result<PathBuf> {
-    if path.is_symlink() { Err(Error::Link(path)) } else { Ok(path) }
-}
-
-fn write_atomically(base: &Path, relative: &str, text: &str) -> Result<()> {
-    let folder = make_folders(base, Path::new(relative).parent().unwrap_or(Path::new("")))?;
-    let path = base.join(relative);
-    let write = || {
-        let mut staged = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        staged.write_all(text.as_bytes())?;
-        Ok(staged.persist(&path).map(drop)?)
-    };
-    write().map_err(Error::at(&path))
-}
-
-/// Writes a file under `.amends` in `project`, and makes that folder ignore itself.
-pub fn write_working_file(project: &Path, relative: &str, text: &str) -> Result<()> {
-    write_atomically(project, IGNORE_FILE, "*\n")?;
-    write_atomically(project, relative, text)
-}
-
-/// Adds to a log under `.amends` in `project`. Past a few megabytes, the old part moves aside.
-pub fn append_working_file(project: &Path, relative: &str, text: &str) -> Result<()> {
-    make_folders(project, Path::new(relative).parent().unwrap_or(Path::new("")))?;
-    let path = refuse_link(project.join(relative))?;
-    let append = || {
-        if path.metadata().is_ok_and(|it| it.len() > 8 << 20) {
-            fs::rename(&path, path.with_extension("old"))?;
-        }
-        File::options().create(true).append(true).open(&path)?.write_all(text.as_bytes())
-    };
-    append().map_err(Error::at(&path))
-}
-
 impl RunFolder {
     pub fn is_run(path: &Path) -> bool {
         path.join(LOG_FILE).is_file()
@@ -80,7 +38,7 @@ impl RunFolder {
     /// A new, empty run under `.amends/runs` in `project`, named after `title` and the time.
     pub fn create(project: &Path, title: &str) -> Result<RunFolder> {
         let runs = make_folders(project, Path::new(RUNS_FOLDER))?;
-        write_atomically(project, IGNORE_FILE, "*\n")?;
+        ignore_working_folder(project)?;
         let words =
             title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let slug =
@@ -168,25 +126,6 @@ impl RunFolder {
     pub fn write_call(&self, call: &str, record: &Value) -> Result<()> {
         write_atomically(&self.path, &call_path(call), &format!("{record:#}\n"))
     }
-}
-
-/// Adds `entry` after the `length` bytes that are whole. Once this returns, it survives a crash.
-pub(crate) fn append_line(
-    file: &mut File,
-    length: &mut u64,
-    entry: &impl serde::Serialize,
-) -> std::io::Result<()> {
-    let line = serde_json::to_string(entry)? + "\n";
-    // A kill or a full disk may have left half a line.
-    file.set_len(*length)?;
-    file.write_all(line.as_bytes())?;
-    file.sync_data()?;
-    *length += line.len() as u64;
-    Ok(())
-}
-
-pub(crate) fn whole_lines(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)]
 }
 
 /// Looking at runs without taking them over.

@@ -1,13 +1,13 @@
 //! Results as JSON lines, which one process adds to and which survive its being killed.
 
 use std::fs::{File, TryLockError};
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::folder::{refuse_link, whole_lines};
+use crate::working::refuse_link;
 use crate::{Error, Result};
 
 pub struct Journal {
@@ -15,6 +15,25 @@ pub struct Journal {
     file: File,
     /// Where the last whole line ends.
     length: u64,
+}
+
+/// Adds `entry` after the `length` bytes that are whole. Once this returns, it survives a crash.
+pub(crate) fn append_line(
+    file: &mut File,
+    length: &mut u64,
+    entry: &impl Serialize,
+) -> std::io::Result<()> {
+    let line = serde_json::to_string(entry)? + "\n";
+    // A kill or a full disk may have left half a line.
+    file.set_len(*length)?;
+    file.write_all(line.as_bytes())?;
+    file.sync_data()?;
+    *length += line.len() as u64;
+    Ok(())
+}
+
+pub(crate) fn whole_lines(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)]
 }
 
 fn parse<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<Vec<T>> {
@@ -58,7 +77,6 @@ impl Journal {
     }
 
     pub fn append(&mut self, entry: &impl Serialize) -> Result<()> {
-        crate::folder::append_line(&mut self.file, &mut self.length, entry)
-            .map_err(Error::at(&self.path))
+        append_line(&mut self.file, &mut self.length, entry).map_err(Error::at(&self.path))
     }
 }

@@ -3,13 +3,15 @@
 mod files;
 mod folder;
 mod journal;
+mod working;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub use files::NOT_CHECKED;
-pub use folder::{CONFIG_FILE, RUNS_FOLDER, RunFolder, append_working_file, write_working_file};
+pub use folder::{CONFIG_FILE, RUNS_FOLDER, RunFolder};
 pub use journal::Journal;
+pub use working::{append_working_file, write_working_file};
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
