@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::working::refuse_link;
 use crate::{Error, Result};
@@ -57,7 +57,10 @@ impl Journal {
         file.read_to_end(&mut bytes).map_err(Error::at(&path))?;
         let (entries, length) = (parse(&bytes, &path)?, whole_lines(&bytes).len());
         // A torn line will be cut off, so it must not be somebody's text.
-        if bytes.get(length).is_some_and(|byte| !b"{\0".contains(byte)) {
+        let rest = &bytes[length..];
+        let is_other_json = serde_json::from_slice::<IgnoredAny>(rest).is_ok()
+            && serde_json::from_slice::<T>(rest).is_err();
+        if is_other_json || rest.first().is_some_and(|byte| !b"{\0".contains(byte)) {
             return Err(Error::Damaged(path, entries.len() + 1, "it is not a result".to_owned()));
         }
         Ok((Journal { path, file, length: length as u64 }, entries))
@@ -78,5 +81,22 @@ impl Journal {
 
     pub fn append(&mut self, entry: &impl Serialize) -> Result<()> {
         append_line(&mut self.file, &mut self.length, entry).map_err(Error::at(&self.path))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn only_a_torn_result_is_cut_off() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("results");
+        for (text, opens) in [(r#"{"a":"#, true), (r#"{"a":"mine"}"#, false), ("mine", false)] {
+            std::fs::write(&path, text).unwrap();
+            assert_eq!(Journal::open::<BTreeMap<String, u32>>(&path).is_ok(), opens, "{text}");
+        }
     }
 }
