@@ -130,3 +130,85 @@ impl RunState {
         self.items.iter().find(|item| item.name == name)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+    use serde_json::json;
+
+    use super::*;
+    use crate::{NodeState, RunTree};
+
+    /// In any order, and with names that no engine would give.
+    fn event() -> impl Strategy<Value = RunEvent> {
+        let name = "(step-[12]|worker-1|planner-1|verifier|call-1|𝕜|/|-){0,5}";
+        (0..18, name, "(a|𝕜|\n|```){0,4}", 0..3usize, any::<bool>()).prop_map(
+            |(kind, name, text, step, on)| {
+                use RunEvent::*;
+                let value =
+                    if on { json!({ "text": text, "action": [name] }) } else { Value::Null };
+                let spent = Spent { output_tokens: u64::MAX / 2, ..Spent::default() };
+                match kind {
+                    0 => Started { format: 1, problem: Problem::default() },
+                    1 => Resumed,
+                    2 => CallStarted { call: name, model: text },
+                    3 => CallFinished { call: name, spent, duration: 0.5, reply: value },
+                    4 => ToolFinished {
+                        call: name,
+                        tool: text.clone(),
+                        arguments: value,
+                        result: text,
+                        is_error: on,
+                    },
+                    5 => AttemptFailed { proof: name, feedback: text },
+                    6 => StepPlanned { step, summary: text, actions: vec![value] },
+                    7 => ApprovalRequested { step },
+                    8 => StepDecided { step, feedback: on.then_some(text) },
+                    9 => StepFinished { step, output: text },
+                    10 => WorkerStarted { agent: name, task: text },
+                    11 => WorkerFinished { agent: name, result: text },
+                    12 => VerifierFinished { agent: name, is_correct: on, review: text },
+                    13 => ItemWritten {
+                        item: Item {
+                            name,
+                            summary: text.clone(),
+                            text,
+                            is_lean: on,
+                            author: String::new(),
+                        },
+                    },
+                    14 => ItemDeleted { name },
+                    15 => Paused { on },
+                    16 => Prompted { conversation: name, request: value },
+                    _ => Finished { status: Status::Unproved, message: on.then_some(text) },
+                }
+            },
+        )
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn every_prefix_of_a_log_replays(events in prop::collection::vec(event(), 1..30)) {
+            let (mut state, mut tree) = (RunState::default(), RunTree::default());
+            for (number, event) in (1..).zip(events) {
+                let entry = Entry { number, seconds: 0.5, event };
+                let line = serde_json::to_string(&entry).unwrap();
+                prop_assert_eq!(&serde_json::from_str::<Entry>(&line).unwrap(), &entry);
+                state.apply(&entry);
+                tree.apply(&entry.event);
+
+                prop_assert_eq!(state.last_number, number);
+                for (index, node) in tree.nodes().iter().enumerate() {
+                    let is_earlier = |id: &String| tree.nodes()[..index].iter().any(|it| it.id == *id);
+                    prop_assert!(!is_earlier(&node.id) && node.parent.iter().all(is_earlier));
+                }
+                let mut ended = tree.clone();
+                ended.end();
+                prop_assert!(ended.nodes().iter().all(|it| it.state != NodeState::Running));
+            }
+        }
+    }
+}

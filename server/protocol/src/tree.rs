@@ -10,6 +10,8 @@ use crate::{RunEvent, StreamKind};
 
 /// A front end shows this much of one text. The run's folder has all of it.
 const MOST_BYTES: usize = 32 << 10;
+/// No real call is this deep.
+const MOST_DEPTH: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -116,6 +118,9 @@ impl RunTree {
     fn touch(&mut self, id: &str, changed: &mut Vec<usize>) -> &mut Node {
         if !self.index_of.contains_key(id) {
             let (parent, name) = id.rsplit_once('/').map_or((None, id), |(a, b)| (Some(a), b));
+            // What is deeper hangs from the last ancestor, or one long name would overflow the stack.
+            let parent =
+                id.match_indices('/').nth(MOST_DEPTH).map(|(end, _)| &id[..end]).or(parent);
             if let Some(parent) = parent.filter(|parent| !self.index_of.contains_key(*parent)) {
                 self.touch(parent, changed);
             }
@@ -288,5 +293,11 @@ mod tests {
     fn an_action_reads_as_lines() {
         let action = json!({ "a": "", "action": "spawn", "tasks": ["x\ny", "z"] });
         assert_eq!(describe_value(&action), "action: spawn\ntasks:\n- x\n  y\n- z");
+    }
+
+    #[test]
+    fn a_long_name_makes_few_nodes() {
+        let event = RunEvent::CallStarted { call: "a/".repeat(100_000), model: "m".into() };
+        assert_eq!(RunTree::default().apply(&event).len(), MOST_DEPTH + 2);
     }
 }

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use amends_protocol::{Entry, RUN_FORMAT};
+use amends_protocol::{Entry, RUN_FORMAT, RunEvent};
 use serde_json::Value;
 
 use crate::files::{call_path, files_of};
@@ -140,7 +140,8 @@ impl RunFolder {
     }
 
     pub fn read(path: &Path) -> Result<Vec<Entry>> {
-        let log = path.join(LOG_FILE);
+        // A link to a device would be read without end.
+        let log = refuse_link(path.join(LOG_FILE))?;
         parse(whole_lines(&fs::read(&log).map_err(Error::at(&log))?), &log)
     }
 
@@ -182,6 +183,13 @@ impl RunFolder {
     }
 }
 
+/// A log can come with a cloned project, and what it has used is taken off the user's budget.
+fn is_plausible(entry: &Entry) -> bool {
+    let is_refund =
+        matches!(&entry.event, RunEvent::CallFinished { spent, .. } if spent.known_cost < 0.0);
+    (0.0..1e10).contains(&entry.seconds) && !is_refund
+}
+
 fn parse(lines: &[u8], path: &Path) -> Result<Vec<Entry>> {
     let parse_line = |(index, line): (usize, &[u8])| {
         let damaged = |reason: String| Error::Damaged(path.to_owned(), index + 1, reason);
@@ -193,10 +201,12 @@ fn parse(lines: &[u8], path: &Path) -> Result<Vec<Entry>> {
         }
         let entry: Entry =
             serde_json::from_value(value).map_err(|error| damaged(error.to_string()))?;
-        if entry.number == index as u64 + 1 {
-            Ok(entry)
-        } else {
+        if entry.number != index as u64 + 1 {
             Err(damaged("it is out of order".into()))
+        } else if !is_plausible(&entry) {
+            Err(damaged("its time or cost is impossible".into()))
+        } else {
+            Ok(entry)
         }
     };
     lines.split_inclusive(|&byte| byte == b'\n').enumerate().map(parse_line).collect()
@@ -204,7 +214,6 @@ fn parse(lines: &[u8], path: &Path) -> Result<Vec<Entry>> {
 
 #[cfg(test)]
 mod tests {
-    use amends_protocol::RunEvent;
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
 
@@ -272,5 +281,28 @@ mod tests {
         std::os::unix::fs::symlink(elsewhere.path(), project.path().join(".amends")).unwrap();
         assert!(matches!(RunFolder::create(project.path(), "t"), Err(Error::Link(_))));
         assert_eq!(fs::read_dir(elsewhere.path()).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn a_log_cannot_add_to_a_budget() {
+        let spent = amends_protocol::Spent { known_cost: -9.0, ..Default::default() };
+        let refund =
+            RunEvent::CallFinished { call: "c".into(), spent, duration: 0.0, reply: Value::Null };
+        for entry in [
+            Entry { seconds: -1.0, ..whiteboard(1, "") },
+            Entry { event: refund, ..whiteboard(1, "") },
+        ] {
+            let line = serde_json::to_string(&entry).unwrap() + "\n";
+            assert!(matches!(parse(line.as_bytes(), Path::new("log")), Err(Error::Damaged(..))));
+        }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn no_log_is_read_through_a_link() {
+        let run = tempfile::tempdir().unwrap();
+        fs::write(run.path().join("other"), "").unwrap();
+        std::os::unix::fs::symlink("other", run.path().join(LOG_FILE)).unwrap();
+        assert!(matches!(RunFolder::read(run.path()), Err(Error::Link(_))));
     }
 }

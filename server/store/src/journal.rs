@@ -68,15 +68,16 @@ impl Journal {
 
     /// The entries so far; none if there is no file yet.
     pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
-        match std::fs::read(path) {
+        match std::fs::read(refuse_link(path.to_owned())?) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Vec::new()),
             bytes => parse(&bytes.map_err(Error::at(path))?, path),
         }
     }
 
     pub fn is_in_use(path: &Path) -> bool {
-        File::open(path)
-            .is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        path.is_file()
+            && File::open(path)
+                .is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     pub fn append(&mut self, entry: &impl Serialize) -> Result<()> {

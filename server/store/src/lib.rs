@@ -23,9 +23,7 @@ pub enum Error {
     Damaged(PathBuf, usize, String),
     #[error("the run {0} has format {1}, from a newer Amends; update Amends to open it")]
     Newer(PathBuf, u64),
-    #[error(
-        "{0} is a symbolic link, and Amends writes through none among its own files; remove it"
-    )]
+    #[error("{0} is a symbolic link, and Amends follows none among its own files; remove it")]
     Link(PathBuf),
 }
 
