@@ -5,16 +5,25 @@ use std::fmt::Write;
 use amends_protocol::RunEvent;
 
 pub const NOT_CHECKED: &str = "This is an informal proof. It is not machine-checked.";
+/// In bytes. File systems take 255, with the ending.
+const LONGEST_NAME: usize = 200;
 
 /// A file name that stays inside its folder, whatever `name` is, and differs for different names.
 fn file_name(name: &str) -> String {
-    name.chars().enumerate().fold(String::new(), |mut safe, (index, c)| {
+    let safe = name.chars().enumerate().fold(String::new(), |mut safe, (index, c)| {
         match c.is_alphanumeric() || matches!(c, '-' | '_' | '\'') || c == '.' && index > 0 {
             true => safe.push(c),
             false => drop(write!(safe, "%{:x}", c as u32)),
         }
         safe
-    })
+    });
+    if safe.len() <= LONGEST_NAME {
+        return safe;
+    }
+    let hash = name
+        .bytes()
+        .fold(0u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    format!("{}~{hash:x}", &safe[..safe.floor_char_boundary(LONGEST_NAME)])
 }
 
 /// Where the record of a call goes.
@@ -90,5 +99,11 @@ mod tests {
         assert_eq!(file_name("../a\\b:c"), "%2e.%2fa%5cb%3ac");
         assert_eq!(file_name("List.sum_pos'"), "List.sum_pos'");
         assert_eq!(agent_path("step-3/../x", "task"), "steps/step_003/workers/%2e.%2fx_task.md");
+    }
+
+    #[test]
+    fn long_names_fit_and_differ() {
+        let [a, b] = ["a", "b"].map(|end| file_name(&("α".repeat(200) + end)));
+        assert!(a.len() < 230 && a != b);
     }
 }

@@ -10,7 +10,7 @@ use amends_protocol::{Entry, RUN_FORMAT, RunEvent};
 use serde_json::Value;
 
 use crate::files::{call_path, files_of};
-use crate::journal::{append_line, whole_lines};
+use crate::journal::{append_line, take_lock, whole_lines};
 use crate::working::{ignore_working_folder, make_folders, refuse_link, write_atomically};
 use crate::{Error, Result};
 
@@ -73,7 +73,7 @@ impl RunFolder {
                 .map_err(Error::at(&file))
         };
         let lock = open(LOCK_FILE)?;
-        lock.try_lock().map_err(|error| match error {
+        take_lock(&lock).map_err(|error| match error {
             TryLockError::WouldBlock => Error::Busy(path.to_owned()),
             TryLockError::Error(error) => Error::at(path)(error),
         })?;

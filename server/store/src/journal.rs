@@ -3,6 +3,7 @@
 use std::fs::{File, TryLockError};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -15,6 +16,17 @@ pub struct Journal {
     file: File,
     /// Where the last whole line ends.
     length: u64,
+}
+
+/// Waits out those who only ask whether it is in use, as they hold the lock for an instant.
+pub(crate) fn take_lock(file: &File) -> std::result::Result<(), TryLockError> {
+    for _ in 0..5 {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
+            taken => return taken,
+        }
+    }
+    file.try_lock()
 }
 
 /// Adds `entry` after the `length` bytes that are whole. Once this returns, it survives a crash.
@@ -51,7 +63,7 @@ impl Journal {
         let opened = File::options().create(true).read(true).append(true).open(&path);
         let (mut file, mut bytes) = (opened.map_err(Error::at(&path))?, Vec::new());
         // Some of a cluster's file systems have no locks.
-        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+        if let Err(TryLockError::WouldBlock) = take_lock(&file) {
             return Err(Error::Busy(path));
         }
         file.read_to_end(&mut bytes).map_err(Error::at(&path))?;

@@ -46,6 +46,9 @@ pub fn write_working_file(project: &Path, relative: &str, text: &str) -> Result<
 pub fn append_working_file(project: &Path, relative: &str, text: &str) -> Result<()> {
     make_folders(project, Path::new(relative).parent().unwrap_or(Path::new("")))?;
     let path = refuse_link(project.join(relative))?;
+    if !project.join(IGNORE_FILE).exists() {
+        ignore_working_folder(project)?;
+    }
     let append = || {
         if path.metadata().is_ok_and(|it| it.len() > 8 << 20) {
             fs::rename(&path, path.with_extension("old"))?;
