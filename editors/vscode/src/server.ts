@@ -1,4 +1,6 @@
 // The one connection to `amends lsp`, typed by the protocol.
+import os from "node:os";
+
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 
@@ -66,7 +68,9 @@ export class Server {
       try {
         await this.stop();
         this.executable.command = await findProgram(this.context);
-        this.executable.options = { env: environment() };
+        // Windows looks for a program in the current folder first, which would be the project.
+        const cwd = process.platform === "win32" ? os.homedir() : undefined;
+        this.executable.options = { cwd, env: environment() };
         this.options = { extended: true, ...(await this.configuration()) };
         await this.client.start();
       } catch (error) {
