@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::time::Duration;
 
+pub use amends_protocol::counted;
 use console::style;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -93,11 +94,6 @@ pub fn start_logging() {
     let logger = tracing_subscriber::fmt().with_max_level(level.unwrap_or(Level::WARN));
     let logger = logger.with_target(false).with_writer(|| crate::tui::Log);
     if level.is_some() { logger.init() } else { logger.without_time().init() }
-}
-
-/// `1 hole`, `2 holes`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Prints `rows` in columns under `headings`.

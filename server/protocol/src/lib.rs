@@ -20,4 +20,4 @@ pub use run::{
 pub use search::{SearchAnswer, SearchHit, SearchMode};
 pub use settings::{CheckerKind, GivenKeys, ModelChoice, Patience, Settings, Time};
 pub use state::{CallTime, RunState};
-pub use tree::{Node, NodeKind, NodeState, RunTree, asking, describe_value, one_line};
+pub use tree::{Node, NodeKind, NodeState, RunTree, asking, counted, describe_value, one_line};

@@ -71,6 +71,11 @@ pub fn one_line(text: &str) -> String {
     }
 }
 
+/// `1 hole`, `2 holes`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Such as `step 2, worker 1: asking sonnet`.
 pub fn asking(call: &str, model: &str) -> String {
     let names = call.split('/').filter(|name| !name.starts_with("call-"));

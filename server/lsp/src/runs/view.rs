@@ -1,6 +1,6 @@
 //! How a run is shown, and what can be done with it. Lenses, code actions and plugins all use this.
 
-use amends_protocol::Spent;
+use amends_protocol::{Spent, counted};
 use serde_json::json;
 
 use super::{Ending, Run};
@@ -33,10 +33,6 @@ fn spend(spent: &Spent, budget: Option<(f64, u64)>) -> String {
             of(budget.map(|it| thousands(it.1)))
         ),
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl Run {
