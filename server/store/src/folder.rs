@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use amends_protocol::{Entry, RUN_FORMAT};
+use amends_protocol::{Entry, RUN_FORMAT, RunEvent};
 use serde_json::Value;
 
 use crate::files::{call_path, files_of};
+use crate::journal::{append_line, take_lock, whole_lines};
+use crate::working::{ignore_working_folder, make_folders, refuse_link, write_atomically};
 use crate::{Error, Result};
 
-const IGNORE_FILE: &str = ".amends/.gitignore";
 const LOG_FILE: &str = "events.jsonl";
 const LOCK_FILE: &str = "lock";
 const DISMISSED_FILE: &str = "dismissed";
@@ -29,49 +30,6 @@ pub struct RunFolder {
     _lock: File,
 }
 
-/// Creates the folders of `relative` under `base`. A cloned project may have put links there.
-fn make_folders(base: &Path, relative: &Path) -> Result<PathBuf> {
-    relative.components().try_fold(base.to_owned(), |above, part| {
-        let folder = refuse_link(above.join(part))?;
-        fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
-        Ok(folder)
-    })
-}
-
-pub(crate) fn refuse_link(path: PathBuf) -> Result<PathBuf> {
-    if path.is_symlink() { Err(Error::Link(path)) } else { Ok(path) }
-}
-
-fn write_atomically(base: &Path, relative: &str, text: &str) -> Result<()> {
-    let folder = make_folders(base, Path::new(relative).parent().unwrap_or(Path::new("")))?;
-    let path = base.join(relative);
-    let write = || {
-        let mut staged = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        staged.write_all(text.as_bytes())?;
-        Ok(staged.persist(&path).map(drop)?)
-    };
-    write().map_err(Error::at(&path))
-}
-
-/// Writes a file under `.amends` in `project`, and makes that folder ignore itself.
-pub fn write_working_file(project: &Path, relative: &str, text: &str) -> Result<()> {
-    write_atomically(project, IGNORE_FILE, "*\n")?;
-    write_atomically(project, relative, text)
-}
-
-/// Adds to a log under `.amends` in `project`. Past a few megabytes, the old part moves aside.
-pub fn append_working_file(project: &Path, relative: &str, text: &str) -> Result<()> {
-    make_folders(project, Path::new(relative).parent().unwrap_or(Path::new("")))?;
-    let path = refuse_link(project.join(relative))?;
-    let append = || {
-        if path.metadata().is_ok_and(|it| it.len() > 8 << 20) {
-            fs::rename(&path, path.with_extension("old"))?;
-        }
-        File::options().create(true).append(true).open(&path)?.write_all(text.as_bytes())
-    };
-    append().map_err(Error::at(&path))
-}
-
 impl RunFolder {
     pub fn is_run(path: &Path) -> bool {
         path.join(LOG_FILE).is_file()
@@ -80,7 +38,7 @@ impl RunFolder {
     /// A new, empty run under `.amends/runs` in `project`, named after `title` and the time.
     pub fn create(project: &Path, title: &str) -> Result<RunFolder> {
         let runs = make_folders(project, Path::new(RUNS_FOLDER))?;
-        write_atomically(project, IGNORE_FILE, "*\n")?;
+        ignore_working_folder(project)?;
         let words =
             title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let slug =
@@ -115,7 +73,7 @@ impl RunFolder {
                 .map_err(Error::at(&file))
         };
         let lock = open(LOCK_FILE)?;
-        lock.try_lock().map_err(|error| match error {
+        take_lock(&lock).map_err(|error| match error {
             TryLockError::WouldBlock => Error::Busy(path.to_owned()),
             TryLockError::Error(error) => Error::at(path)(error),
         })?;
@@ -170,25 +128,6 @@ impl RunFolder {
     }
 }
 
-/// Adds `entry` after the `length` bytes that are whole. Once this returns, it survives a crash.
-pub(crate) fn append_line(
-    file: &mut File,
-    length: &mut u64,
-    entry: &impl serde::Serialize,
-) -> std::io::Result<()> {
-    let line = serde_json::to_string(entry)? + "\n";
-    // A kill or a full disk may have left half a line.
-    file.set_len(*length)?;
-    file.write_all(line.as_bytes())?;
-    file.sync_data()?;
-    *length += line.len() as u64;
-    Ok(())
-}
-
-pub(crate) fn whole_lines(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)]
-}
-
 /// Looking at runs without taking them over.
 impl RunFolder {
     /// The runs of `project`, the last to change first.
@@ -201,7 +140,8 @@ impl RunFolder {
     }
 
     pub fn read(path: &Path) -> Result<Vec<Entry>> {
-        let log = path.join(LOG_FILE);
+        // A link to a device would be read without end.
+        let log = refuse_link(path.join(LOG_FILE))?;
         parse(whole_lines(&fs::read(&log).map_err(Error::at(&log))?), &log)
     }
 
@@ -243,6 +183,13 @@ impl RunFolder {
     }
 }
 
+/// A log can come with a cloned project, and what it has used is taken off the user's budget.
+fn is_plausible(entry: &Entry) -> bool {
+    let is_refund =
+        matches!(&entry.event, RunEvent::CallFinished { spent, .. } if spent.known_cost < 0.0);
+    (0.0..1e10).contains(&entry.seconds) && !is_refund
+}
+
 fn parse(lines: &[u8], path: &Path) -> Result<Vec<Entry>> {
     let parse_line = |(index, line): (usize, &[u8])| {
         let damaged = |reason: String| Error::Damaged(path.to_owned(), index + 1, reason);
@@ -254,10 +201,12 @@ fn parse(lines: &[u8], path: &Path) -> Result<Vec<Entry>> {
         }
         let entry: Entry =
             serde_json::from_value(value).map_err(|error| damaged(error.to_string()))?;
-        if entry.number == index as u64 + 1 {
-            Ok(entry)
-        } else {
+        if entry.number != index as u64 + 1 {
             Err(damaged("it is out of order".into()))
+        } else if !is_plausible(&entry) {
+            Err(damaged("its time or cost is impossible".into()))
+        } else {
+            Ok(entry)
         }
     };
     lines.split_inclusive(|&byte| byte == b'\n').enumerate().map(parse_line).collect()
@@ -265,7 +214,6 @@ fn parse(lines: &[u8], path: &Path) -> Result<Vec<Entry>> {
 
 #[cfg(test)]
 mod tests {
-    use amends_protocol::RunEvent;
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
 
@@ -333,5 +281,28 @@ mod tests {
         std::os::unix::fs::symlink(elsewhere.path(), project.path().join(".amends")).unwrap();
         assert!(matches!(RunFolder::create(project.path(), "t"), Err(Error::Link(_))));
         assert_eq!(fs::read_dir(elsewhere.path()).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn a_log_cannot_add_to_a_budget() {
+        let spent = amends_protocol::Spent { known_cost: -9.0, ..Default::default() };
+        let refund =
+            RunEvent::CallFinished { call: "c".into(), spent, duration: 0.0, reply: Value::Null };
+        for entry in [
+            Entry { seconds: -1.0, ..whiteboard(1, "") },
+            Entry { event: refund, ..whiteboard(1, "") },
+        ] {
+            let line = serde_json::to_string(&entry).unwrap() + "\n";
+            assert!(matches!(parse(line.as_bytes(), Path::new("log")), Err(Error::Damaged(..))));
+        }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn no_log_is_read_through_a_link() {
+        let run = tempfile::tempdir().unwrap();
+        fs::write(run.path().join("other"), "").unwrap();
+        std::os::unix::fs::symlink("other", run.path().join(LOG_FILE)).unwrap();
+        assert!(matches!(RunFolder::read(run.path()), Err(Error::Link(_))));
     }
 }

@@ -1,13 +1,14 @@
 //! Results as JSON lines, which one process adds to and which survive its being killed.
 
 use std::fs::{File, TryLockError};
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::folder::{refuse_link, whole_lines};
+use crate::working::refuse_link;
 use crate::{Error, Result};
 
 pub struct Journal {
@@ -15,6 +16,36 @@ pub struct Journal {
     file: File,
     /// Where the last whole line ends.
     length: u64,
+}
+
+/// Waits out those who only ask whether it is in use, as they hold the lock for an instant.
+pub(crate) fn take_lock(file: &File) -> std::result::Result<(), TryLockError> {
+    for _ in 0..5 {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(10)),
+            taken => return taken,
+        }
+    }
+    file.try_lock()
+}
+
+/// Adds `entry` after the `length` bytes that are whole. Once this returns, it survives a crash.
+pub(crate) fn append_line(
+    file: &mut File,
+    length: &mut u64,
+    entry: &impl Serialize,
+) -> std::io::Result<()> {
+    let line = serde_json::to_string(entry)? + "\n";
+    // A kill or a full disk may have left half a line.
+    file.set_len(*length)?;
+    file.write_all(line.as_bytes())?;
+    file.sync_data()?;
+    *length += line.len() as u64;
+    Ok(())
+}
+
+pub(crate) fn whole_lines(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)]
 }
 
 fn parse<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<Vec<T>> {
@@ -32,13 +63,16 @@ impl Journal {
         let opened = File::options().create(true).read(true).append(true).open(&path);
         let (mut file, mut bytes) = (opened.map_err(Error::at(&path))?, Vec::new());
         // Some of a cluster's file systems have no locks.
-        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+        if let Err(TryLockError::WouldBlock) = take_lock(&file) {
             return Err(Error::Busy(path));
         }
         file.read_to_end(&mut bytes).map_err(Error::at(&path))?;
         let (entries, length) = (parse(&bytes, &path)?, whole_lines(&bytes).len());
         // A torn line will be cut off, so it must not be somebody's text.
-        if bytes.get(length).is_some_and(|byte| !b"{\0".contains(byte)) {
+        let rest = &bytes[length..];
+        let is_other_json = serde_json::from_slice::<IgnoredAny>(rest).is_ok()
+            && serde_json::from_slice::<T>(rest).is_err();
+        if is_other_json || rest.first().is_some_and(|byte| !b"{\0".contains(byte)) {
             return Err(Error::Damaged(path, entries.len() + 1, "it is not a result".to_owned()));
         }
         Ok((Journal { path, file, length: length as u64 }, entries))
@@ -46,19 +80,36 @@ impl Journal {
 
     /// The entries so far; none if there is no file yet.
     pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
-        match std::fs::read(path) {
+        match std::fs::read(refuse_link(path.to_owned())?) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Vec::new()),
             bytes => parse(&bytes.map_err(Error::at(path))?, path),
         }
     }
 
     pub fn is_in_use(path: &Path) -> bool {
-        File::open(path)
-            .is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        path.is_file()
+            && File::open(path)
+                .is_ok_and(|it| matches!(it.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     pub fn append(&mut self, entry: &impl Serialize) -> Result<()> {
-        crate::folder::append_line(&mut self.file, &mut self.length, entry)
-            .map_err(Error::at(&self.path))
+        append_line(&mut self.file, &mut self.length, entry).map_err(Error::at(&self.path))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn only_a_torn_result_is_cut_off() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("results");
+        for (text, opens) in [(r#"{"a":"#, true), (r#"{"a":"mine"}"#, false), ("mine", false)] {
+            std::fs::write(&path, text).unwrap();
+            assert_eq!(Journal::open::<BTreeMap<String, u32>>(&path).is_ok(), opens, "{text}");
+        }
     }
 }

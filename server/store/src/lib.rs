@@ -3,13 +3,15 @@
 mod files;
 mod folder;
 mod journal;
+mod working;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub use files::NOT_CHECKED;
-pub use folder::{CONFIG_FILE, RUNS_FOLDER, RunFolder, append_working_file, write_working_file};
+pub use folder::{CONFIG_FILE, RUNS_FOLDER, RunFolder};
 pub use journal::Journal;
+pub use working::{append_working_file, write_working_file};
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Error {
@@ -21,9 +23,7 @@ pub enum Error {
     Damaged(PathBuf, usize, String),
     #[error("the run {0} has format {1}, from a newer Amends; update Amends to open it")]
     Newer(PathBuf, u64),
-    #[error(
-        "{0} is a symbolic link, and Amends writes through none among its own files; remove it"
-    )]
+    #[error("{0} is a symbolic link, and Amends follows none among its own files; remove it")]
     Link(PathBuf),
 }
 

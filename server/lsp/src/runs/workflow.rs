@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use amends_engine::rework::{Rework, Site, proofs};
 use amends_engine::workflows::{ModelUse, Request, Spec};
-use amends_engine::{Context, Found, Job, Outcome, Result, Target, fenced, place_of};
+use amends_engine::{Context, Found, Outcome, Result, Target, fenced, place_of};
 use amends_lean::{Project, Source, Span};
 use amends_protocol::{Event, Settings};
 use tower_lsp_server::jsonrpc;
@@ -12,7 +12,7 @@ use tower_lsp_server::ls_types::MessageType;
 
 use super::Ending;
 use super::follow::{End, Proposal, Snapshot, Step, Work};
-use super::launch::{Turn, launch};
+use super::launch::launch_alone;
 use crate::actions::holes_at;
 use crate::commands::{Located, Place, has_model, input};
 use crate::extension::{Hint, Origin, RunId, Section, WorkflowChoice};
@@ -83,14 +83,7 @@ async fn start_rework(
     let run = run.ok_or_else(|| refuse("the text has changed meanwhile; try again"))?;
     run.hints.extend(hint.map(|text| Hint { text, is_read: false }));
     let work = Reworking { rework, found: None };
-    tokio::spawn(launch(
-        shared.clone(),
-        run.id,
-        shared.engine(),
-        Job::default(),
-        Turn::default(),
-        work,
-    ));
+    launch_alone(shared, run.id, work);
     Ok(())
 }
 
@@ -107,8 +100,11 @@ impl Work for Reworking {
         settings: &Settings,
     ) -> Result<Step> {
         let settings = &self.rework.settings(settings.clone())?;
-        let document =
-            context.engine.open(&snapshot.path, snapshot.source.text(), settings).await?;
+        let document = context.engine.open(&snapshot.path, snapshot.source.text(), settings).await;
+        if self.found.is_some() && document.is_err() {
+            return Ok(Step::Wait("proof found; waiting for the text around it to compile"));
+        }
+        let document = document?;
         let site = Site::at(&self.rework, &document, snapshot.place).await?;
         let found = match (&self.found, site) {
             (Some(found), Some(site)) => site.again(found).await?,
@@ -121,6 +117,7 @@ impl Work for Reworking {
                 context.emit(Event::HoleStarted { place: place_of(&site.hole, &snapshot.path) });
                 match Box::pin(site.rework(context, settings, true)).await?.outcome {
                     Outcome::Found(found) => Some(self.found.insert(*found).clone()),
+                    Outcome::Error(why) => return Ok(Step::End(End(Ending::Failed, why))),
                     outcome => {
                         return Ok(Step::End(End(
                             Ending::Moot,
@@ -188,14 +185,7 @@ async fn start_on_disk(
     let request =
         Request { targets: vec![Target { path, line: None, column: None }], ..Request::default() };
     let work = Reporting { shared: shared.clone(), id: run.id, spec, request };
-    tokio::spawn(launch(
-        shared.clone(),
-        run.id,
-        shared.engine(),
-        Job::default(),
-        Turn::default(),
-        work,
-    ));
+    launch_alone(shared, run.id, work);
     Ok(())
 }
 
