@@ -133,7 +133,7 @@ fn shards_divide_the_budget_and_the_rate_and_obey_no_strangers_manifest() {
     });
     let scratch = &stage.scratch;
     scratch.write("B.lean", PROBLEM);
-    let flags = "--model m --no-automation --no-planner --repair-rounds 50 --max-tokens 1800 --requests-per-minute 240";
+    let flags = "--model m --no-automation --no-planner --repair-rounds 50 --conclude-after 1 --max-tokens 1800 --requests-per-minute 240";
     batch(scratch, &format!("plan --shards 2 prove . {flags}")).exits(0);
     batch(scratch, "run --shard 1").exits(0);
     assert_eq!(batch(scratch, "status --json").json()[1]["spent"]["output_tokens"], 900);

@@ -16,7 +16,7 @@ fn project() -> (McpClient, Scratch) {
 fn an_agent_goes_from_a_hole_to_a_project_that_builds() {
     let (mut client, scratch) = project();
     let tools = client.request("tools/list", json!({}));
-    assert_eq!(tools["tools"].as_array().unwrap().len(), 11);
+    assert_eq!(tools["tools"].as_array().unwrap().len(), 12);
     let mut call = |tool: &str, mut arguments: serde_json::Value| {
         arguments["file"] = "Lib.lean".into();
         client.call(tool, arguments).unwrap()

@@ -65,7 +65,8 @@ fn no_model_is_asked_where_automation_settles_the_hole() {
         stage.run("A.lean --model m").exits(1).field("status"),
         ["proved", "refuted", "data"]
     );
-    assert_eq!((stage.mock.requests().len(), stage.scratch.names().len()), (0, 1));
+    assert_eq!(stage.mock.requests().len(), 0);
+    assert!(!stage.scratch.root.join(".amends/runs").exists());
 }
 
 #[test]

@@ -36,7 +36,8 @@ fn every_shape_is_filled() {
     for name in &names {
         check(&scratch, name);
     }
-    assert_eq!(scratch.names(), names, "nothing is left behind");
+    assert_eq!(scratch.names()[1..], names, "nothing is left behind");
+    assert_eq!(scratch.read(".amends/.gitignore"), "*\n");
 }
 
 #[test]

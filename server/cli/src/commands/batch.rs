@@ -181,7 +181,8 @@ async fn merge(batch: &Batch, dry_run: bool, output: Output, flags: MergeFlags) 
     }
     let config = Config::load(flags)?.resuming(batch.harmless_settings());
     let engine = flags::engine_with(config, Indexes::for_one_command())?;
-    let Merge { queue, rest } = batch.merge()?;
+    let Merge { queue, rest, gone } = batch.merge()?;
+    gone.iter().for_each(|place| terminal::note(&format!("no longer a hole: {place}")));
     let task = Task::start(&engine, Job::default(), |it| Queue { dry_run, ..queue }.run(it));
     let progress = if output.json { ProgressBar::hidden() } else { terminal::spinner() };
     let mut view = View::new(output.json, dry_run, progress);

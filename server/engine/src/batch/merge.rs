@@ -32,6 +32,8 @@ pub struct Merge {
     pub queue: Queue,
     /// The holes that have no proof to try, whether or not they have a result.
     pub rest: Vec<HoleReport>,
+    /// Holes with a proof that have been filled or edited since, perhaps by an earlier merge.
+    pub gone: Vec<HolePlace>,
 }
 
 fn lacking(file: &Frozen, hole: usize, why: String) -> HoleReport {
@@ -129,8 +131,10 @@ impl Batch {
                             );
                             None
                         }
-                        // Someone has filled it since, perhaps an earlier merge.
-                        (Some((_, Some(_))), Ok(_)) => None,
+                        (Some((report, Some(_))), Ok(_)) => {
+                            merge.gone.push(report.place);
+                            None
+                        }
                         (Some((_, Some(_))), Err(error)) => {
                             Some(lacking(frozen, hole, error.to_string()))
                         }

@@ -111,9 +111,9 @@ impl Batch {
 
     /// A batch can arrive with a cloned project. This file, outside it, says that the user planned it.
     fn receipt(&self) -> Result<PathBuf> {
-        Ok(cache_folder()
-            .join("batches")
-            .join(digest(&read_text_file(&self.folder.join(MANIFEST))?)))
+        let folder = self.folder.canonicalize().map_err(amends_lean::Error::at(&self.folder))?;
+        let manifest = read_text_file(&folder.join(MANIFEST))?;
+        Ok(cache_folder().join("batches").join(digest(&format!("{folder:?}{manifest}"))))
     }
 
     /// Fails unless this user planned it, since it chooses models, addresses and budgets.
@@ -151,7 +151,7 @@ impl Batch {
                 && file.path.extension().is_some_and(|it| it == "lean")
                 && file.holes.iter().all(|hole| file.text.get(hole.range()).is_some())
         };
-        match load.files.iter().all(is_sound) {
+        match load.files.iter().all(is_sound) && load.samples.iter().all(Sample::is_sound) {
             true => Ok(load),
             false => Err(Error::Input(format!("{} is damaged", path.display()))),
         }

@@ -101,12 +101,17 @@ impl Bench<'_> {
         strategy: Strategy,
         unjudged: &mut Vec<(usize, Row)>,
     ) -> Result<()> {
-        for (index, blank) in trial.blank_rows(strategy).into_iter().enumerate() {
-            if self.rows.iter().any(|row| row.is_about(&blank) && self.contest.is_settled_by(row)) {
+        let blanks = trial.blank_rows(strategy);
+        let is_here = |row: &&Row| blanks.first().is_some_and(|it| it.text == row.text);
+        let known = self.known.iter().filter(is_here).collect::<Vec<_>>();
+        let earlier = self.rows.iter().rev().take_while(is_here);
+        let settled = earlier.filter(|row| self.contest.is_settled_by(row)).cloned().collect::<Vec<_>>();
+        for (index, blank) in blanks.into_iter().enumerate() {
+            if settled.iter().any(|row| row.is_about(&blank)) {
                 continue;
             }
             let is_done = |row: &&Row| row.is_same_trial(&blank) && self.contest.is_final(row);
-            if let Some(row) = self.known.iter().rfind(is_done) {
+            if let Some(row) = known.iter().copied().rfind(is_done) {
                 self.rows.push(row.clone());
                 continue;
             }

@@ -243,6 +243,8 @@ impl<'a> Trial<'a> {
         let repair_rounds = if planner { 0 } else { u32::MAX as usize };
         let mut settings =
             Settings { automation: false, planner, repair_rounds, ..self.settings.clone() };
+        // The planner keeps the end of its budget for a last step. The loop needs no such reserve.
+        settings.conclude_after = if planner { settings.conclude_after } else { 1.0 };
         Limits { tokens, ..left }.store_in(&mut settings);
         let workflow = Some("bench".to_owned());
         self.context.update_job(|job| *job = Job { workflow, ..Job::default() });
