@@ -2,12 +2,11 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use crate::platform::Group;
 use crate::text::digest;
 use crate::toolchain::executable;
-use crate::{Error, Result, Toolchain, cache_folder};
+use crate::{Error, Result, Toolchain, cache_folder, platform};
 
 /// A Lean program with a `main`.
 #[derive(Debug, Clone, Copy)]
@@ -59,13 +58,9 @@ impl Program {
     fn compile(&self, toolchain: &Toolchain, folder: &Path) -> Result<()> {
         let run = |tool: &str, arguments: &[&str]| -> Result<()> {
             let mut command = toolchain.tool(tool);
-            command
-                .args(arguments)
-                .current_dir(folder)
-                .env_remove("LEAN_PATH")
-                .stdin(Stdio::null());
-            let _group = Group::around(&mut command, None).map_err(Error::at(folder))?;
-            let output = command.output().map_err(Error::at(&toolchain.tool_path(tool)))?;
+            command.args(arguments).current_dir(folder).env_remove("LEAN_PATH");
+            let output =
+                platform::output(&mut command).map_err(Error::at(&toolchain.tool_path(tool)))?;
             let log = [output.stdout, output.stderr].concat();
             match output.status.success() {
                 true => Ok(()),

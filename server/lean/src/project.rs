@@ -2,11 +2,11 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use walkdir::WalkDir;
 
-use crate::{Error, Result, Toolchain};
+use crate::{Error, Result, Toolchain, platform};
 
 pub(crate) const LAKEFILES: [&str; 2] = ["lakefile.lean", "lakefile.toml"];
 
@@ -51,7 +51,7 @@ impl Project {
     /// Asks Lake, so this takes up to a second.
     pub fn search_paths(&self) -> Result<SearchPaths> {
         let (compiled, sources) = if self.has_lakefile {
-            let output = self.lake().arg("env").stdin(Stdio::null()).output();
+            let output = platform::output(self.lake().arg("env"));
             let output = output.map_err(Error::at(&self.toolchain.tool_path("lake")))?;
             if !output.status.success() {
                 let log = String::from_utf8_lossy(&output.stderr);

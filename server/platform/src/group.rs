@@ -20,8 +20,11 @@ impl Group {
 
         // The guard leads the group and waits on a pipe that only we hold. The kernel closes that
         // pipe however we end, even by SIGKILL, which no handler of ours would see.
+        // A child that reads the terminal, as Git does for a password, stops its whole group. A
+        // stopped guard would never see the pipe close.
+        const GUARD: &str = r#"trap '' TTIN TTOU; read -r _; [ -z "$1" ] || command -p rm -rf -- "$1"; kill -s KILL 0"#;
         let guard = Command::new("/bin/sh")
-            .args(["-c", r#"read -r _; [ -z "$1" ] || command -p rm -rf -- "$1"; kill -s KILL 0"#])
+            .args(["-c", GUARD])
             .arg("amends-guard")
             .args(scratch)
             .env_clear()
@@ -67,4 +70,10 @@ pub async fn run(mut command: Command, input: &str) -> io::Result<std::process::
     // A program that fails early closes its input; its own message says more than that error.
     let feed = async move { stdin.write_all(input.as_bytes()).await };
     tokio::join!(feed, child.wait_with_output()).1
+}
+
+/// Like [`Command::output`] with no input, but nothing that it starts outlives the call or Amends.
+pub fn output(command: &mut Command) -> io::Result<std::process::Output> {
+    let _group = Group::around(command, None)?;
+    command.stdin(std::process::Stdio::null()).output()
 }

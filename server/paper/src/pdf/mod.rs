@@ -8,6 +8,8 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use amends_lean::platform::Group;
+
 use crate::project::{Boundary, MAX_MEGABYTES};
 use crate::{Error, Paper, Place, Result};
 
@@ -52,6 +54,7 @@ fn extract(path: &Path, shown: &str) -> Result<String> {
     let failed = |reason: String| Error::Pdf(shown.into(), reason);
     let mut command = Command::new("pdftotext");
     command.args(["-enc", "UTF-8", "-eol", "unix", "-layout"]).arg(path).arg("-");
+    let _group = Group::around(&mut command, None).map_err(|error| failed(error.to_string()))?;
     let child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let mut child = child.map_err(|error| match error.kind() {
         ErrorKind::NotFound => Error::NoPdftotext,
