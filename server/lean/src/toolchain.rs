@@ -4,9 +4,22 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use crate::text::digest;
-use crate::{Error, Result};
+use crate::{Error, Result, platform};
+
+/// A change of elan's default or overrides is seen after this long; one of `lean-toolchain`, at once.
+const ANSWER_LIFE: Duration = Duration::from_secs(10);
+
+/// What a proxy said.
+struct Answer {
+    /// The proxy, the folder, and the content of the `lean-toolchain` in force there.
+    question: (PathBuf, PathBuf, Option<Vec<u8>>),
+    prefix: PathBuf,
+    given: Instant,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Toolchain {
@@ -33,14 +46,38 @@ impl Toolchain {
             .ok_or(Error::NoLean)?;
         // A real installation shows its prefix. Only a proxy, such as elan's, must be asked.
         let real = lean.canonicalize().map_err(Error::at(&lean))?;
-        if let Some(toolchain) = real.ancestors().nth(2).and_then(Toolchain::at) {
+        real.ancestors()
+            .nth(2)
+            .and_then(Toolchain::at)
+            .map_or_else(|| Toolchain::ask(&lean, folder), Ok)
+    }
+
+    /// Asking starts Lean, and opening one file asks several times, so the answer is kept briefly.
+    fn ask(proxy: &Path, folder: &Path) -> Result<Toolchain> {
+        static ANSWERS: Mutex<Vec<Answer>> = Mutex::new(Vec::new());
+        let pin = folder.ancestors().find_map(|it| std::fs::read(it.join("lean-toolchain")).ok());
+        let question = (proxy.to_owned(), folder.to_owned(), pin);
+        let known = {
+            let mut answers = ANSWERS.lock().expect("not poisoned");
+            answers.retain(|answer| answer.given.elapsed() < ANSWER_LIFE);
+            answers.iter().rfind(|it| it.question == question).map(|it| it.prefix.clone())
+        };
+        if let Some(toolchain) = known.as_deref().and_then(Toolchain::at) {
             return Ok(toolchain);
         }
-        let broken = |reason: String| Error::BrokenToolchain(lean.clone(), reason);
-        let output = Command::new(&lean).arg("--print-prefix").current_dir(folder).output();
+        let broken = |reason: String| Error::BrokenToolchain(proxy.to_owned(), reason);
+        let output =
+            platform::output(without_keys(proxy).arg("--print-prefix").current_dir(folder));
         let output = output.map_err(|error| broken(error.to_string()))?;
-        Toolchain::at(Path::new(String::from_utf8_lossy(&output.stdout).trim()))
-            .ok_or_else(|| broken(String::from_utf8_lossy(&output.stderr).trim().to_owned()))
+        let prefix = PathBuf::from(String::from_utf8_lossy(&output.stdout).trim());
+        let toolchain = Toolchain::at(&prefix)
+            .ok_or_else(|| broken(String::from_utf8_lossy(&output.stderr).trim().to_owned()))?;
+        ANSWERS.lock().expect("not poisoned").push(Answer {
+            question,
+            prefix,
+            given: Instant::now(),
+        });
+        Ok(toolchain)
     }
 
     fn at(prefix: &Path) -> Option<Toolchain> {
@@ -72,13 +109,7 @@ impl Toolchain {
 
     /// One of the toolchain's programs, in the user's environment less anything like a key.
     pub fn tool(&self, name: &str) -> Command {
-        let mut command = Command::new(self.tool_path(name));
-        for (name, _) in env::vars_os() {
-            let upper = name.to_string_lossy().to_uppercase();
-            if ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| upper.contains(word)) {
-                command.env_remove(name);
-            }
-        }
+        let mut command = without_keys(&self.tool_path(name));
         let path = env::var_os("PATH").unwrap_or_default();
         let folders = [self.prefix.join("bin")].into_iter().chain(env::split_paths(&path));
         command.env("PATH", join_paths(folders));
@@ -94,6 +125,17 @@ impl Toolchain {
     }
 }
 
+fn without_keys(program: &Path) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in env::vars_os() {
+        let upper = name.to_string_lossy().to_uppercase();
+        if ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| upper.contains(word)) {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
 pub(crate) fn executable(name: &str) -> String {
     format!("{name}{}", env::consts::EXE_SUFFIX)
 }
@@ -105,4 +147,30 @@ pub(crate) fn join_paths(folders: impl IntoIterator<Item = PathBuf>) -> OsString
 /// Where everything that can be rebuilt is kept.
 pub fn cache_folder() -> PathBuf {
     dirs::cache_dir().unwrap_or_else(env::temp_dir).join("amends")
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn a_proxy_is_asked_again_only_when_the_pin_changes() {
+        let folder = tempfile::tempdir().unwrap();
+        let (root, proxy) = (folder.path(), folder.path().join("proxy"));
+        for file in ["lib/lean/Init.olean", "include/lean/version.h"].map(|it| root.join(it)) {
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, "").unwrap();
+        }
+        fs::write(&proxy, "#!/bin/sh\necho >> asked\npwd\n").unwrap();
+        fs::set_permissions(&proxy, fs::Permissions::from_mode(0o700)).unwrap();
+        let times_asked = |pin: &str| {
+            fs::write(root.join("lean-toolchain"), pin).unwrap();
+            Toolchain::ask(&proxy, root).unwrap();
+            fs::read(root.join("asked")).unwrap().len()
+        };
+        assert_eq!(["a", "a", "b"].map(times_asked), [1, 1, 2]);
+    }
 }
