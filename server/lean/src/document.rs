@@ -1,12 +1,13 @@
 //! A text with the checker that holds its imports, and the holes in it.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::checker::*;
-use crate::outline::{declarations, possible_holes};
+use crate::outline::declarations;
 use crate::scan::code_tokens;
 use crate::setup::Setup;
 use crate::text::{Span, Text, position_of};
@@ -85,8 +86,7 @@ impl Document {
     }
 
     async fn find_holes(&self, span: Span, first_only: bool) -> Result<Vec<Hole>> {
-        let mut possible = possible_holes(&self.text);
-        possible.retain(|hole| hole.overlaps(span));
+        let possible = self.text.possible_holes_in(span);
         let (Some(first), Some(last)) = (possible.first(), possible.last()) else {
             return Ok(Vec::new());
         };
@@ -94,9 +94,12 @@ impl Document {
         let mut holes = self.checker.holes(&self.text, span, first_only).await?;
         let searched =
             holes.first().filter(|_| first_only).map_or(span.stop, |hole| hole.span.start);
-        possible
-            .retain(|place| place.start < searched && holes.iter().all(|hole| hole.span != *place));
-        holes.extend(self.unparsed_holes(&possible).await?);
+        let passed = possible.iter().take_while(|place| place.start < searched);
+        let mut missed = passed.copied().collect::<HashSet<_>>();
+        for hole in &holes {
+            missed.remove(&hole.span);
+        }
+        holes.extend(self.unparsed_holes(&missed).await?);
         holes.sort_by_key(|hole| hole.span.start);
         Ok(holes
             .into_iter()
@@ -105,7 +108,7 @@ impl Document {
     }
 
     /// Those of `places` that Lean passed over because of a syntax error. They are still holes.
-    async fn unparsed_holes(&self, places: &[Span]) -> Result<Vec<HoleInfo>> {
+    async fn unparsed_holes(&self, places: &HashSet<Span>) -> Result<Vec<HoleInfo>> {
         let mut holes = Vec::new();
         for declaration in if places.is_empty() { Vec::new() } else { declarations(&self.text) } {
             let mut spans = declaration.holes.clone();

@@ -2,12 +2,14 @@
 
 use std::fmt::Write;
 use std::ops::{Deref, Range};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use similar::{Algorithm, DiffTag};
+
+use crate::outline::possible_holes;
 
 /// A half-open range of bytes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -72,11 +74,23 @@ pub fn digest(text: &str) -> String {
 pub struct Text {
     content: Arc<str>,
     key: Arc<str>,
+    possible_holes: Arc<OnceLock<Vec<Span>>>,
 }
 
 impl Text {
     pub(crate) fn new(content: &str) -> Text {
-        Text { key: digest(content).into(), content: content.into() }
+        Text {
+            key: digest(content).into(),
+            content: content.into(),
+            possible_holes: Arc::default(),
+        }
+    }
+
+    /// The [`possible_holes`] that overlap `span`. The text is scanned once, however often we ask.
+    pub(crate) fn possible_holes_in(&self, span: Span) -> &[Span] {
+        let all = self.possible_holes.get_or_init(|| possible_holes(self));
+        let rest = &all[all.partition_point(|hole| hole.stop <= span.start)..];
+        &rest[..rest.partition_point(|hole| hole.start < span.stop)]
     }
 
     pub fn key(&self) -> &str {
