@@ -8,7 +8,12 @@ pub(super) fn objection(proof: &str, rules: &Rules, is_final: bool) -> Option<St
     // Comments and literals could be read otherwise by Lean than by us, so they hide nothing.
     let is_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '%' | '?');
     let banned = |word: &&str| {
-        rules.keywords.contains(word) || rules.names.contains(word) || word.contains("amends")
+        // Lean needs no blank after a number: `iterate 1run_tac` is three tokens.
+        let is_glued = word.starts_with(|c: char| c.is_ascii_digit() || c == '?');
+        let is_it = |name: &&str| word == name || is_glued && word.ends_with(name);
+        rules.keywords.iter().chain(&rules.names).any(is_it)
+            || word.contains("amends")
+            || *word == "native" && !rules.native
     };
     if let Some(word) = proof.split(|c| !is_word(c)).find(banned) {
         return Some(format!("`{word}` is not allowed in a proof"));
@@ -40,4 +45,19 @@ pub(super) fn objection(proof: &str, rules: &Rules, is_final: bool) -> Option<St
         }
     }
     (depth != 0).then(|| "a bracket is not closed".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_does_not_run_under_another_spelling() {
+        let is_refused = |proof| objection(proof, &Rules::default(), false).is_some();
+        for proof in ["iterate 1run_tac pure ()", "iterate 0x1sorry", "decide +native"] {
+            assert!(is_refused(proof), "{proof}");
+        }
+        assert!(!is_refused("exact h1stop.2 nonstop"));
+        assert_eq!(objection("decide +native", &Rules::new(&[], true), false), None);
+    }
 }
