@@ -31,7 +31,8 @@ pub fn hang(text: &str, columns: usize) -> String {
     let mut result = lines.next().unwrap_or_default().to_owned();
     for line in lines {
         let columns = if line.is_empty() { 0 } else { columns };
-        result += &format!("\n{:columns$}{line}", "");
+        // A width in a format string panics past 65,535.
+        result.extend(["\n", &" ".repeat(columns), line]);
     }
     result
 }
@@ -202,7 +203,11 @@ fn whole_proof_margin(text: &str, hole: &HoleInfo) -> Option<usize> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::outline::declarations;
+    use crate::soup;
 
     fn best(text: &str, is_tactic: bool, proof: &str) -> String {
         let hole = HoleInfo {
@@ -253,5 +258,47 @@ mod tests {
         let edit = helpers_edit(text, text.find("theorem").unwrap(), "theorem h : Q := q");
         let expected = "def a := 1\n\ntheorem h : Q := q\n\n-- about t\ntheorem t : P := sorry";
         assert_eq!(apply_edits(text, &[edit]), expected);
+    }
+
+    #[test]
+    fn a_hole_may_be_far_along_its_line() {
+        let blanks = " ".repeat(70_000);
+        assert_eq!(best(&format!("{blanks}sorry"), true, "a\nb"), format!("{blanks}a\n{blanks}b"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_layout_takes_only_the_hole_and_blanks(
+            before in soup(12),
+            after in soup(6),
+            proof in soup(8),
+            flags in any::<[bool; 3]>(),
+        ) {
+            let [is_tactic, is_argument, is_term] = flags;
+            let (text, span) = (format!("{before}sorry{after}"), Span::at(before.len(), 5));
+            let owner = declarations(&text).into_iter().find(|it| it.holes.contains(&span));
+            let command = owner.map_or(Span::new(0, text.len()), |it| it.span);
+            let hole = HoleInfo { span, command, is_tactic, is_argument, ..HoleInfo::default() };
+            let above = helpers_edit(&text, command.start, "h").span;
+            prop_assert!(above.is_empty() && above.start <= command.start);
+            let groups = layouts(&text, &hole, &tidy(&proof), is_term);
+            prop_assert!(!groups.is_empty() && groups.iter().all(|group| !group.is_empty()));
+            for edit in groups.into_iter().flatten() {
+                prop_assert_eq!(edit.span.stop, span.stop);
+                prop_assert_eq!(text[edit.span.start..span.start].trim(), "");
+                prop_assert!(above.start <= edit.span.start);
+            }
+        }
+
+        #[test]
+        fn tidying_moves_only_blanks_whatever_the_line_ends(proof in soup(20)) {
+            let solid = |text: &str| text.split_whitespace().collect::<String>();
+            let tidied = tidy(&format!("by {proof}"));
+            prop_assert_eq!(solid(&tidied), solid(&proof));
+            prop_assert_eq!(solid(&unhang(&hang(&tidied, 3))), solid(&proof));
+            prop_assert_eq!(tidy(&proof.replace('\n', "\r\n")), tidy(&proof));
+        }
     }
 }

@@ -48,3 +48,15 @@ fn seeded() -> proptest::test_runner::Config {
         ..Default::default()
     }
 }
+
+/// Up to `most` awkward pieces of Lean, glued together.
+#[cfg(test)]
+fn soup(most: usize) -> impl proptest::strategy::Strategy<Value = String> {
+    use proptest::strategy::Strategy;
+
+    const PIECES: &str = "theorem t ~def ~example~instance ~class ~private ~@[~@~`(~`~sorry~ sorry~\
+        admit~ := ~ by ~ => ~where~let ~ | ~;~,~.~·~#~(~)~[~]~{~⟨~⟩~/-~/--~/-!~-/~--~\"~r#\"~\"#~'~\\~«~»~\
+        module ~prelude ~public ~meta ~import ~all ~A.B~exact ~𝕜~😀~₁~\u{a0}~ ~\n~\n  ~\n--";
+    let piece = proptest::sample::select(PIECES.split('~').collect::<Vec<_>>());
+    proptest::collection::vec(piece, 0..most).prop_map(|pieces| pieces.concat())
+}

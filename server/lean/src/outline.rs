@@ -224,7 +224,10 @@ pub fn possible_holes(text: &str) -> Vec<Span> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::{Source, soup};
 
     #[test]
     fn headers_are_read_through_comments() {
@@ -252,5 +255,52 @@ mod tests {
         assert_eq!(view.collect::<Vec<_>>(), expected);
         assert_eq!(found[0].span, Span::new(0, text.find("\n\nmacro").unwrap()));
         assert!(text[found[2].span.range()].ends_with("_ => sorry"));
+    }
+
+    /// Searching anew for each closer would take some 10¹⁰ steps.
+    #[test]
+    fn what_never_closes_is_read_once() {
+        for opener in ["(", "@[", "`(", "/- ", "«", "\\\"", "r#\"", "'\\", "let "] {
+            let text = format!("import A\ndef a := sorry {}", opener.repeat(100_000));
+            assert_eq!(declarations(&text).len(), 1, "{opener}");
+            assert_eq!(possible_holes(&text).len(), 1, "{opener}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn declarations_are_in_order_and_hold_their_parts(text in soup(40)) {
+            let mut end = 0;
+            for Declaration { span, keyword, statement, holes, .. } in declarations(&text) {
+                let mut stops = vec![end, span.start, keyword.start, keyword.stop];
+                stops.extend(holes.iter().flat_map(|hole| [hole.start, hole.stop]));
+                stops.push(span.stop);
+                prop_assert!(stops.is_sorted() && stops.iter().all(|&at| text.is_char_boundary(at)));
+                prop_assert!(statement.start == keyword.start && statement.stop <= span.stop);
+                prop_assert!(holes.iter().all(|hole| HOLE_WORDS.contains(&&text[hole.range()])));
+                end = span.stop;
+            }
+        }
+
+        #[test]
+        fn a_header_is_the_same_without_what_follows(start in "(module )?(import A\n)?(import )?", rest in soup(12)) {
+            let text = start + &rest;
+            let (header, end) = Header::parse(&text);
+            prop_assert_eq!(Header::parse(&text[..end]), (header, end));
+        }
+
+        #[test]
+        fn possible_holes_are_the_same_in_a_file_saved_with_crlf(text in soup(30), start in 0..60usize, length in 0..60usize) {
+            let saved = Source::new(format!("\u{feff}{}", text.replace('\n', "\r\n")));
+            let (span, mut holes) = (Span::at(start, length), possible_holes(&text));
+            holes.retain(|hole| hole.overlaps(span));
+            prop_assert_eq!(saved.text().possible_holes_in(span), &holes[..]);
+            for hole in holes {
+                let raw = saved.raw_offset(hole.start)..saved.raw_offset(hole.stop);
+                prop_assert_eq!(&saved.raw()[raw], &text[hole.range()]);
+            }
+        }
     }
 }

@@ -182,4 +182,20 @@ mod tests {
             prop_assert_eq!(solid(&joined), solid(&text));
         }
     }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn tokens_are_in_order_with_only_blanks_between(text in crate::soup(30)) {
+            let mut end = 0;
+            for token in tokens(&text) {
+                prop_assert_eq!(text[end..token.span.start].trim(), "");
+                prop_assert_eq!(&text[token.span.range()], token.text);
+                prop_assert!(!token.span.is_empty());
+                end = token.span.stop;
+            }
+            prop_assert_eq!(text[end..].trim(), "");
+        }
+    }
 }
