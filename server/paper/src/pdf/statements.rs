@@ -126,3 +126,44 @@ pub fn find(file: &str, pages: &[String]) -> Vec<Statement> {
     }
     statements
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    const PIECES: &str = "\nLemma 1~\nLemma 2.~\nTheorem A~Theorem 2.3 ~\nRemark. ~Définition ٣~\
+        Lemma 99999999999~Lemma 0~\nProof~\nProof.~ of Lemma 1~ of the ~ (~)~).~.~:~,~□~𝕜~é~ ~  ~\n~\x0c~\
+        a line that is long enough to be taken for one that runs on into the next";
+
+    fn read(text: &str) -> Vec<Statement> {
+        find("a.pdf", &text.split('\x0c').map(str::to_owned).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn a_title_that_never_closes_is_read_once() {
+        assert_eq!(read(&format!("Lemma 1 {}", "(".repeat(100_000))).len(), 1);
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn statements_are_in_order_and_labelled_once(
+            pieces in prop::collection::vec(prop::sample::select(PIECES.split('~').collect::<Vec<_>>()), 0..30),
+        ) {
+            let text = pieces.concat();
+            let (found, mut labels) = (read(&text), HashSet::new());
+            prop_assert!(found.is_sorted_by_key(|it| it.body.place.page));
+            for statement in &found {
+                prop_assert!(statement.label.iter().all(|label| labels.insert(label.clone())));
+                let page = statement.body.place.page;
+                prop_assert!(statement.proof.iter().all(|proof| proof.place.page >= page));
+                prop_assert!(statement.body.text.split_whitespace().all(|word| text.contains(word)));
+            }
+            prop_assert_eq!(format!("{:?}", read(&text.replace('\n', "\r\n"))), format!("{found:?}"));
+        }
+    }
+}

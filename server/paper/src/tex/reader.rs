@@ -16,6 +16,8 @@ use crate::{Error, Place, Result};
 const MAX_DEPTH: usize = 16;
 /// In bytes of what macros expand to.
 const MAX_EXPANSION: usize = 2_000_000;
+/// Each folder of `\graphicspath` is joined to the name of each figure.
+const MAX_FOLDER_BYTES: usize = 1024;
 pub const INCLUDING: [&str; 8] = [
     "input",
     "include",
@@ -257,7 +259,8 @@ impl<'a> Reader<'a> {
         cursor.option();
         let names = cursor.name().unwrap_or_default();
         if command == "graphicspath" {
-            let folders = names.split(['{', '}', ',', ' ']).filter(|it| !it.is_empty());
+            let folders = names.split(['{', '}', ',', ' ']);
+            let folders = folders.filter(|it| (1..=MAX_FOLDER_BYTES).contains(&it.len()));
             self.graphics = folders.take(MAX_DEPTH).map(str::to_owned).collect();
             return;
         }

@@ -5,7 +5,7 @@ use amends_paper::Marks;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::read;
+use crate::{read, summary};
 
 const PIECES: &str = "\\begin{lemma} \\end{lemma} \\begin{proof} \\end{proof} \\begin{remark} \\end{remark} \
     \\begin \\end \\begin{document} \\begin{comment} \\begin{verbatim} \\begin{restatable} { } [ ] {a} [1] #1 # % \\ \
@@ -72,6 +72,17 @@ proptest! {
             prop_assert!(text.chars().all(|c| after.any(|it| it == c)));
         }
     }
+
+    #[test]
+    fn statements_are_the_same_with_crlf(text in soup(30)) {
+        let text = format!("\\begin{{lemma}}{}\\end{{lemma}}", text.replace('\r', ""));
+        let found = |text: &str| {
+            let paper = read(&[("a.tex", text)], "a.tex").ok()?;
+            let lines = paper.statements.iter().map(|it| it.body.place.line).collect::<Vec<_>>();
+            Some((summary(&paper), lines))
+        };
+        prop_assert_eq!(found(&text.replace('\n', "\r\n")), found(&text));
+    }
 }
 
 proptest! {
@@ -101,4 +112,20 @@ fn what_never_closes_is_not_searched_again() {
         let text = format!("\\begin{{lemma}}A\\end{{lemma}}{}", opener.repeat(150_000));
         assert_eq!(read(&[("a.tex", &text)], "a.tex").unwrap().statements.len(), 1, "{opener}");
     }
+}
+
+#[test]
+fn deep_nesting_needs_no_stack() {
+    for opener in ["{", r"\section{", r"\begin{proof}[{", r"\def\n{", r"\m{"] {
+        let nest = opener.repeat(100_000) + &"}".repeat(100_000);
+        let text = format!(r"\def\m#1{{\label{{#1}}}}\begin{{lemma}}A\end{{lemma}}{nest}");
+        assert_eq!(read(&[("a.tex", &text)], "a.tex").unwrap().statements.len(), 1, "{opener}");
+    }
+}
+
+#[test]
+fn a_long_folder_is_not_copied_for_each_figure() {
+    let figures = r"\includegraphics{a}".repeat(200);
+    let text = format!(r"\graphicspath{{{}}}{figures}", "a".repeat(100_000));
+    assert!(cost(&text) < 100 * text.len());
 }
