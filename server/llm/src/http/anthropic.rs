@@ -8,7 +8,7 @@ use super::{Decoder, Format, append, or_placeholder};
 use crate::{
     Error, Message, ModelInfo, Stop, ToolCall, ToolSpec, Usage,
     driver::Call,
-    progress::{Ending, Progress, items, own_parts, text},
+    progress::{Ending, Progress, own_parts, text},
     provider::Provider,
 };
 
@@ -154,11 +154,10 @@ impl Block {
                 progress.output_bytes += fragment.len();
                 self.arguments.push_str(fragment);
             }
-            "citations_delta" => {
-                let mut citations = items(&self.content["citations"]).to_vec();
-                citations.push(delta["citation"].clone());
-                self.content["citations"] = json!(citations);
-            }
+            "citations_delta" => match &mut self.content["citations"] {
+                Value::Array(citations) => citations.push(delta["citation"].clone()),
+                other => *other = json!([delta["citation"]]),
+            },
             _ => {}
         }
     }

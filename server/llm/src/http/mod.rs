@@ -282,3 +282,87 @@ fn append(object: &mut Value, field: &str, fragment: &str) {
         other => *other = json!(fragment),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+    use crate::Delta;
+
+    /// Events of every format, with `$` where a server might put anything.
+    const EVENTS: [&str; 22] = [
+        "$",
+        r#"{"type":"message_start","message":{"usage":{"input_tokens":$,"cache_read_input_tokens":$}}}"#,
+        r#"{"type":"content_block_start","index":$,"content_block":$}"#,
+        r#"{"type":"content_block_start","content_block":{"type":"tool_use","input":$,"text":$,"citations":$}}"#,
+        r#"{"type":"content_block_delta","delta":{"type":"text_delta","text":$}}"#,
+        r#"{"type":"content_block_delta","delta":{"type":"thinking_delta","thinking":$}}"#,
+        r#"{"type":"content_block_delta","delta":{"type":"input_json_delta","partial_json":$}}"#,
+        r#"{"type":"content_block_delta","delta":{"type":"citations_delta","citation":$}}"#,
+        r#"{"type":"message_delta","delta":{"stop_reason":$},"usage":$}"#,
+        r#"{"type":"message_stop"}"#,
+        r#"{"choices":[{"delta":$,"finish_reason":$}],"usage":$}"#,
+        r#"{"choices":[{"delta":{"content":$,"reasoning":$,"reasoning_details":[$]}}]}"#,
+        r#"{"choices":[{"delta":{"reasoning_details":[{"type":"reasoning.text","text":$}]}}]}"#,
+        r#"{"choices":[{"delta":{"content":[{"type":"thinking","thinking":[{"text":$}]},$]}}]}"#,
+        r#"{"choices":[{"delta":{"tool_calls":[{"index":$,"id":$,"function":{"arguments":$}},$]}}]}"#,
+        r#"{"choices":[{"message":{"content":$},"finish_reason":"stop"}]}"#,
+        r#"{"type":"response.output_text.delta","delta":$}"#,
+        r#"{"type":"response.reasoning_text.delta","delta":$}"#,
+        r#"{"type":"response.output_item.done","item":$}"#,
+        r#"{"type":"response.output_item.done","item":{"type":"message","content":[{"text":$},$]}}"#,
+        r#"{"type":"response.completed","response":{"output":$,"usage":$}}"#,
+        r#"{"type":"response.failed","response":{"error":{"code":$,"message":$}}}"#,
+    ];
+    const VALUES: [&str; 10] = [
+        "null",
+        "0",
+        "-1",
+        "18446744073709551615",
+        "true",
+        r#""""#,
+        r#""𝔽\r\n""#,
+        r#""{""#,
+        "[[]]",
+        "{}",
+    ];
+
+    fn event() -> impl Strategy<Value = Value> {
+        (select(&EVENTS[..]), prop::collection::vec(select(&VALUES[..]), 4)).prop_map(
+            |(event, values)| {
+                let event =
+                    values.iter().fold(event.to_owned(), |it, value| it.replacen('$', value, 1));
+                serde_json::from_str(&event).unwrap()
+            },
+        )
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_reply_is_what_was_streamed_whatever_the_events(events in prop::collection::vec(event(), 0..16)) {
+            static PLAIN: std::sync::LazyLock<Provider> = std::sync::LazyLock::new(Provider::default);
+            for format in [anthropic::FORMAT, chat::FORMAT, responses::FORMAT] {
+                let mut streamed = (String::new(), String::new());
+                let mut collect = |delta| match delta {
+                    Delta::Text(text) => streamed.0 += &text,
+                    Delta::Reasoning(text) => streamed.1 += &text,
+                    _ => {}
+                };
+                let (mut decoder, mut progress) = ((format.decoder)(&PLAIN), Progress::new(&mut collect));
+                for event in &events {
+                    if decoder.event(event, &mut progress) != Ok(false) {
+                        break;
+                    }
+                }
+                _ = decoder.finish(true, &mut progress);
+                let kept = (progress.text, progress.reasoning);
+                prop_assert_eq!(kept, streamed);
+            }
+        }
+    }
+}

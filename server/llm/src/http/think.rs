@@ -6,10 +6,13 @@ const OPEN: &str = "<think>";
 const CLOSE: &str = "</think>";
 
 pub(super) struct ThinkTags {
-    enabled: bool,
+    /// Some chat templates open the tag in the prompt, which shows only when it closes.
+    may_be_open: bool,
     place: Place,
     /// Text that may turn out to be part of a tag.
     held: String,
+    /// At the start, how much of `held` is white space. A model can write that without end.
+    blanks: usize,
 }
 
 #[derive(PartialEq)]
@@ -25,19 +28,22 @@ enum Place {
 impl ThinkTags {
     pub fn new(enabled: bool) -> Self {
         Self {
-            enabled,
+            may_be_open: enabled,
             place: if enabled { Place::Start } else { Place::Answer },
             held: String::new(),
+            blanks: 0,
         }
     }
 
     pub fn push(&mut self, fragment: &str, progress: &mut Progress) {
         self.held.push_str(fragment);
         if self.place == Place::Start {
-            let start = self.held.trim_start();
+            let start = self.held[self.blanks..].trim_start();
+            self.blanks = self.held.len() - start.len();
             if let Some(rest) = start.strip_prefix(OPEN) {
                 self.held = rest.to_owned();
                 self.place = Place::Thinking;
+                self.may_be_open = false;
             } else if !OPEN.starts_with(start) {
                 self.place = Place::Answer;
             }
@@ -70,8 +76,7 @@ impl ThinkTags {
             Place::Thinking => progress.add_reasoning(&self.held),
             _ => progress.add_text(&self.held),
         }
-        // Some chat templates open the tag in the prompt, which shows only when it closes.
-        if self.enabled
+        if self.may_be_open
             && progress.reasoning.is_empty()
             && let Some((thought, answer)) = progress.text.split_once(CLOSE)
             && !thought.contains(OPEN)
@@ -84,7 +89,22 @@ impl ThinkTags {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
     use super::*;
+
+    /// The reasoning and the answer.
+    fn split<'a>(pieces: impl IntoIterator<Item = &'a str>) -> (String, String) {
+        let mut ignore = |_| {};
+        let mut progress = Progress::new(&mut ignore);
+        let mut tags = ThinkTags::new(true);
+        for piece in pieces {
+            tags.push(piece, &mut progress);
+        }
+        tags.finish(&mut progress);
+        (progress.reasoning, progress.text)
+    }
 
     /// Tries every way to cut `stream` in three.
     #[track_caller]
@@ -92,14 +112,8 @@ mod tests {
         let cuts: Vec<_> = (0..=stream.len()).filter(|at| stream.is_char_boundary(*at)).collect();
         for (n, &first) in cuts.iter().enumerate() {
             for &second in &cuts[n..] {
-                let mut ignore = |_| {};
-                let mut progress = Progress::new(&mut ignore);
-                let mut tags = ThinkTags::new(true);
-                for piece in [&stream[..first], &stream[first..second], &stream[second..]] {
-                    tags.push(piece, &mut progress);
-                }
-                tags.finish(&mut progress);
-                assert_eq!((&*progress.reasoning, &*progress.text), (reasoning, answer));
+                let found = split([&stream[..first], &stream[first..second], &stream[second..]]);
+                assert_eq!((&*found.0, &*found.1), (reasoning, answer));
             }
         }
     }
@@ -115,6 +129,34 @@ mod tests {
     fn leaves_other_text_alone() {
         check("  <;> simp", "", "  <;> simp");
         check("<thi", "", "<thi");
+        check("<think></think>simp -- </think>", "", "simp -- </think>");
         check("Use <think>x</think> tags", "", "Use <think>x</think> tags");
+    }
+
+    #[test]
+    fn endless_white_space_is_read_once() {
+        assert_eq!(split(std::iter::repeat_n("\n", 200_000)).1.len(), 200_000);
+    }
+
+    const PIECES: [&str; 12] =
+        [OPEN, CLOSE, "<", "</", "<th", "think>", "ink>", "a", "𝔽", " ", "\u{2003}", "\r\n"];
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn only_tags_and_blanks_are_lost_wherever_the_cuts_are(
+            pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..12),
+        ) {
+            let stream = pieces.concat();
+            let whole = split([stream.as_str()]);
+            prop_assert_eq!(&split(pieces), &whole);
+            prop_assert_eq!(&split(stream.split_inclusive(|_| true)), &whole);
+            let solid = |text: &str| text.split_whitespace().collect::<String>();
+            let (thought, answer) = whole;
+            let readings = [("", ""), (OPEN, ""), ("", CLOSE), (OPEN, CLOSE)]
+                .map(|(open, close)| solid(&[open, &thought, close, &answer].concat()));
+            prop_assert!(readings.contains(&solid(&stream)));
+        }
     }
 }
