@@ -145,7 +145,7 @@ impl Library {
                 || matches!(&*name, "scripts" | "docs");
             if name.starts_with('.')
                 || name == "lakefile"
-                || is_package(&child)
+                || amends_lean::has_lakefile(&child)
                 || is_auxiliary && self.extent == Extent::Importable
             {
             } else if !child.is_dir() {
@@ -197,10 +197,6 @@ impl Library {
     }
 }
 
-fn is_package(folder: &Path) -> bool {
-    ["lakefile.lean", "lakefile.toml"].iter().any(|name| folder.join(name).is_file())
-}
-
 /// Changes when Lake might give other search paths.
 fn configuration(project: &Project) -> String {
     let modified = |name| project.root.join(name).metadata().and_then(|file| file.modified()).ok();
@@ -242,7 +238,7 @@ fn of_project(project: &Project, shelves: &Path) -> Result<Libraries> {
         if own_sources.as_os_str().is_empty() || !folder.starts_with(&own_sources) {
             let package = folder
                 .ancestors()
-                .find(|above| *has_lakefile && is_package(above))
+                .find(|above| *has_lakefile && amends_lean::has_lakefile(above))
                 .unwrap_or(&folder);
             let roots = packages.entry(package.to_owned()).or_default();
             roots.extend((!roots.contains(&folder)).then_some(folder));
