@@ -46,3 +46,22 @@ fn default_cache() -> std::path::PathBuf {
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
+
+/// The same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
+/// Up to `most` of the `pieces`, which have `~` between them, glued together.
+#[cfg(test)]
+fn soup(pieces: &'static str, most: usize) -> impl proptest::strategy::Strategy<Value = String> {
+    use proptest::strategy::Strategy;
+
+    let piece = proptest::sample::select(pieces.split('~').collect::<Vec<_>>());
+    proptest::collection::vec(piece, 0..most).prop_map(|pieces| pieces.concat())
+}

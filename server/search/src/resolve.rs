@@ -51,7 +51,12 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn finish(&self, mut found: Vec<NameHash>, fields: &[&str]) -> Vec<NameHash> {
+    fn finish(&mut self, mut found: Vec<NameHash>, fields: &[&str]) -> Vec<NameHash> {
+        if !fields.is_empty() {
+            // Each field tries them all, and a long goal names the same few many times.
+            let mut seen = FxHashSet::default();
+            self.receivers.retain(|&receiver| seen.insert(receiver));
+        }
         found.extend(fields.iter().filter_map(|field| self.look_in(&self.receivers, field)));
         found.sort_unstable();
         found.dedup();
@@ -61,7 +66,7 @@ impl<'a> Resolver<'a> {
     /// The constants in binders and a type.
     pub fn statement(&mut self, signature: &str) -> Vec<NameHash> {
         let tokens = tokenize(signature);
-        let bound: Vec<_> =
+        let bound: FxHashSet<_> =
             split_binders(&tokens).0.into_iter().flat_map(|binder| binder.names).collect();
         let (mut found, mut fields) = (Vec::new(), Vec::new());
         for (at, token) in tokens.iter().enumerate() {

@@ -10,6 +10,8 @@ use crate::text::notation;
 use crate::text::passages::is_variable;
 
 const DEEPEST: usize = 100;
+/// Fields and suffixes add to a tree without recursion in the parser, but walking it does recurse.
+const TALLEST: u32 = 200;
 const APPLICATION: u32 = 1000;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,13 +21,27 @@ pub struct Formula<'a> {
     pub arguments: Vec<Formula<'a>>,
     /// The first argument was written before a dot, so its true position is unknown.
     pub has_receiver: bool,
+    height: u32,
 }
 
 impl<'a> Formula<'a> {
     fn new(head: &'a str, arguments: Vec<Formula<'a>>) -> Self {
         // `≤` and `<=` are one operator, and `ℕ` is `Nat`.
         let head = notation::constant(head).map_or(head, |constant| split_name(constant).1);
-        Formula { head, arguments, has_receiver: false }
+        Formula::node(head, arguments, false)
+    }
+
+    fn node(head: &'a str, mut arguments: Vec<Formula<'a>>, has_receiver: bool) -> Self {
+        arguments.retain(|argument| argument.height < TALLEST);
+        let height = arguments.iter().map(|argument| argument.height + 1).max().unwrap_or(0);
+        Formula { head, arguments, has_receiver, height }
+    }
+
+    fn apply(&mut self, argument: Formula<'a>) {
+        if argument.height < TALLEST {
+            self.height = self.height.max(argument.height + 1);
+            self.arguments.push(argument);
+        }
     }
 
     fn leaf(head: &'a str) -> Self {
@@ -33,11 +49,7 @@ impl<'a> Formula<'a> {
     }
 
     fn fields(self, fields: impl Iterator<Item = &'a str>) -> Self {
-        fields.fold(self, |receiver, head| Formula {
-            head,
-            arguments: vec![receiver],
-            has_receiver: true,
-        })
+        fields.fold(self, |receiver, head| Formula::node(head, vec![receiver], true))
     }
 
     /// Splits `a → ∀ x, b → c` into `a`, `b` and `c`.
@@ -143,7 +155,7 @@ impl<'t, 'a> Parser<'t, 'a> {
         self.depth += 1;
         let mut left = self.argument();
         while self.starts_argument() && least <= APPLICATION {
-            left.arguments.push(self.expression(APPLICATION + 1));
+            left.apply(self.expression(APPLICATION + 1));
         }
         while let Some(operator) = self.tokens.first().filter(|_| self.depth <= DEEPEST) {
             let (precedence, groups_right) = infix(operator.text);
@@ -154,7 +166,7 @@ impl<'t, 'a> Parser<'t, 'a> {
             self.depth += 1;
             let right = self.expression(precedence + u32::from(!groups_right));
             match operator.text {
-                "<|" | "$" => left.arguments.push(right),
+                "<|" | "$" => left.apply(right),
                 "->" => left = Formula::new("→", vec![left, right]),
                 head => left = Formula::new(head, vec![left, right]),
             }

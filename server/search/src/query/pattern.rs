@@ -275,3 +275,56 @@ pub fn search(view: &View, query: &str, limit: usize) -> Result<Vec<Found>> {
     }
     Ok(Found::all(matches.into_iter(), FoundBy::Pattern))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::text::notation::latex_to_lean;
+    use crate::text::split_case;
+    use crate::{seeded, soup};
+
+    const PIECES: &str = "_~?a~?~x~ f ~l.map~List.map~.~.1~ = ~ + ~-~ → ~->~ <| ~$~¬~↑~⁻¹~!~∀ ~∑ ~fun ~ => ~,~:~\
+        ⊢~|-~|~‖~⌊~⌋~(~)~[~]~{~⟨~#[~\"~«~'~/-~--~\\~\\frac~^~*~ℕ~𝕜~😀~É~ ~\r\n";
+
+    fn height(formula: &Formula) -> usize {
+        formula.arguments.iter().map(|part| 1 + height(part)).max().unwrap_or(0)
+    }
+
+    #[test]
+    fn endless_nesting_gives_a_short_tree() {
+        for piece in ["(", "[", "¬", "-", "∀ a, ", "a → ", "a + ", "f <| ", "a[", ".a", "⁻¹"]
+        {
+            let text = format!("x {}", piece.repeat(100_000));
+            assert!(height(&parse(&tokenize(&text))) <= 200, "{piece}");
+        }
+        let text = format!("x{}", ".a".repeat(500));
+        assert!(height(&parse(&tokenize(&text))) <= 200);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn any_pattern_is_held_against_any_statement(query in soup(PIECES, 14), statement in soup(PIECES, 20)) {
+            let (tokens, (given, concluded)) = (tokenize(&query), parse_signature(&tokenize(&statement)));
+            let parts = split_filters(&tokens);
+            prop_assert_eq!(parts.iter().map(|part| part.len() + 1).sum::<usize>(), tokens.len() + 1);
+            for filter in parts.into_iter().flat_map(read_filter) {
+                prop_assert!(filter.fit("n", &given, &concluded).is_none_or(|fit| (0.0..=2.0).contains(&fit)));
+            }
+            let formula = parse(&tokens);
+            // `?x` and `x` are one variable in a pattern, but differ in a statement.
+            prop_assert!(query.contains('?') || Matcher::default().occurs(&formula, &formula));
+        }
+
+        #[test]
+        fn a_query_has_the_same_words_whatever_its_line_ends(query in soup(PIECES, 20)) {
+            let plain = query.replace('\r', "");
+            prop_assert_eq!(terms(&query), terms(&plain));
+            prop_assert_eq!(latex_to_lean(&query).replace('\r', ""), latex_to_lean(&plain));
+            prop_assert_eq!(split_case(&query).collect::<String>(), query);
+        }
+    }
+}

@@ -77,6 +77,9 @@ const OTHERS: &[&str] = &[
 const PREFIXES: &[&str] =
     &["open", "set_option", "variable", "include", "omit", "attribute", "unseal", "seal"];
 
+/// Modifiers that run on for this many tokens are taken to begin a command.
+const LOOKAHEAD: usize = 256;
+
 /// What may come before a command's keyword or a field's name.
 #[derive(Default)]
 pub struct Modifiers<'t, 'a> {
@@ -127,6 +130,7 @@ fn begins_command(tokens: &[Token], margin: u32, depth: i32) -> bool {
     if indent > margin && depth > 0 {
         return false;
     }
+    let tokens = &tokens[..tokens.len().min(LOOKAHEAD)];
     let (_, rest) = Modifiers::split(tokens);
     let Some(keyword) = rest.first() else { return true };
     let has_modifiers = rest.len() < tokens.len();

@@ -13,6 +13,8 @@ use crate::declaration::{Declaration, Deprecation, Kind, Origin, Written, qualif
 
 /// Enough of a definition to tell what it is about.
 const BODY_TOKENS: usize = 120;
+/// A longer signature is cut, since several of its readers take quadratic time.
+pub const SIGNATURE_TOKENS: usize = 4096;
 
 fn kind_of(keyword: &str) -> Option<Kind> {
     Some(match keyword {
@@ -30,7 +32,8 @@ fn kind_of(keyword: &str) -> Option<Kind> {
 /// Splits what follows a name into the signature and the value.
 pub fn split_signature<'t, 'a>(tokens: &'t [Token<'a>]) -> (&'t [Token<'a>], &'t [Token<'a>]) {
     let (mut open_lets, mut in_match) = (0, false);
-    for (at, token) in outermost(tokens) {
+    let longest = tokens.len().min(SIGNATURE_TOKENS);
+    for (at, token) in outermost(&tokens[..longest]) {
         match token.text {
             "let" | "letI" | "have" | "haveI" => open_lets += 1,
             ":=" if open_lets > 0 => open_lets -= 1,
@@ -48,7 +51,7 @@ pub fn split_signature<'t, 'a>(tokens: &'t [Token<'a>]) -> (&'t [Token<'a>], &'t
             _ => {}
         }
     }
-    (tokens, &[])
+    tokens.split_at(longest)
 }
 
 /// Splits off the name, if there is one, and drops any priority and universe parameters.
@@ -116,7 +119,7 @@ fn aliases(command: &Command, scope: &Scope) -> Vec<Declaration> {
     };
     let names = if names.len() > 1 { split_outermost(inside(names), ",") } else { vec![names] };
     let is_pair = names.len() == 2;
-    let names = names.iter().filter_map(|name| name.last()).enumerate();
+    let names = names.iter().filter_map(|name| name.last()).take(2).enumerate();
     let aliases = names.filter(|(_, name)| name.text != "_").map(|(at, name)| {
         let mut alias = blank(command, scope, name.text, value);
         let written = alias.written.get_or_insert_default();

@@ -41,6 +41,9 @@ impl Token<'_> {
     }
 }
 
+/// In bytes; a longer one is cut into several. Each prefix of a name is looked up and kept.
+const LONGEST_IDENTIFIER: usize = 1024;
+
 /// Longest first, where one starts another.
 const OPERATORS: &[&str] = &[
     "⁻¹'", "<->", "<|>", "<$>", ">>=", "<<<", ">>>", "&&&", "|||", "^^^", "|>.", ":=", "=>", "->",
@@ -61,6 +64,7 @@ fn continues_identifier(c: char) -> bool {
 }
 
 fn identifier_length(text: &str) -> usize {
+    let text = &text[..text.floor_char_boundary(LONGEST_IDENTIFIER)];
     const WITH_SYMBOLS: &[&str] = &["ℝ≥0∞", "ℝ≥0", "ℚ≥0", "ℕ∞", "Type*", "Sort*"];
     if let Some(name) = WITH_SYMBOLS.iter().find(|name| text.starts_with(**name)) {
         return name.len();
@@ -96,21 +100,37 @@ fn comment_length(text: &str) -> usize {
     text.len()
 }
 
+/// Literals that were found to have no end. Later ones have none either, so none is looked for.
+#[derive(Default)]
+struct Unclosed {
+    string: bool,
+    /// A raw string with this many `#`, or more.
+    hashes: Option<usize>,
+}
+
 /// The length of the string or character literal that starts `text`.
-fn literal_length(text: &str) -> Option<usize> {
+fn literal_length(text: &str, unclosed: &mut Unclosed) -> Option<usize> {
     let bytes = text.as_bytes();
     match bytes[0] {
-        b'"' => {
+        b'"' if !unclosed.string => {
             let mut at = 1;
-            while *bytes.get(at)? != b'"' {
+            while bytes.get(at).is_some_and(|&byte| byte != b'"') {
                 at += if bytes[at] == b'\\' { 2 } else { 1 };
             }
-            Some(at + 1)
+            unclosed.string = at >= bytes.len();
+            (!unclosed.string).then_some(at + 1)
         }
         b'r' => {
             let hashes = bytes[1..].iter().take_while(|&&byte| byte == b'#').count();
             let inside = text[1 + hashes..].strip_prefix('"')?;
-            Some(inside.find(&format!("\"{}", "#".repeat(hashes)))? + 3 + 2 * hashes)
+            if unclosed.hashes.is_some_and(|least| hashes >= least) {
+                return None;
+            }
+            let end = inside.find(&format!("\"{}", "#".repeat(hashes)));
+            if end.is_none() {
+                unclosed.hashes = Some(hashes);
+            }
+            Some(end? + 3 + 2 * hashes)
         }
         b'\'' if bytes.get(1) == Some(&b'\\') => {
             Some(bytes.iter().skip(3).take(6).position(|&byte| byte == b'\'')? + 4)
@@ -124,7 +144,7 @@ fn literal_length(text: &str) -> Option<usize> {
 }
 
 /// The kind and length of what starts `rest`. Spaces and plain comments have no kind.
-fn next_token(rest: &str, first: char) -> (Option<TokenKind>, usize) {
+fn next_token(rest: &str, first: char, unclosed: &mut Unclosed) -> (Option<TokenKind>, usize) {
     let until = |end: fn(char) -> bool| rest.find(end).unwrap_or(rest.len());
     if first.is_whitespace() {
         (None, until(|c| !c.is_whitespace()))
@@ -137,7 +157,7 @@ fn next_token(rest: &str, first: char) -> (Option<TokenKind>, usize) {
             _ => None,
         };
         (kind, comment_length(rest))
-    } else if let Some(length) = literal_length(rest) {
+    } else if let Some(length) = literal_length(rest, unclosed) {
         (Some(TokenKind::Literal), length)
     } else if starts_identifier(first) {
         (Some(TokenKind::Identifier), identifier_length(rest))
@@ -150,10 +170,10 @@ fn next_token(rest: &str, first: char) -> (Option<TokenKind>, usize) {
 }
 
 pub fn tokenize(text: &str) -> Vec<Token<'_>> {
-    let mut tokens = Vec::new();
+    let (mut tokens, mut unclosed) = (Vec::new(), Unclosed::default());
     let (mut rest, mut line, mut indent, mut after_space) = (text, 1, Some(0), true);
     while let Some(first) = rest.chars().next() {
-        let (kind, length) = next_token(rest, first);
+        let (kind, length) = next_token(rest, first, &mut unclosed);
         let (text, after) = rest.split_at(length);
         if let Some(kind) = kind {
             tokens.push(Token { kind, text, line, indent: indent.take(), after_space });

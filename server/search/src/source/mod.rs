@@ -13,6 +13,9 @@ use scope::Scope;
 
 use crate::declaration::{Header, Import, Module};
 
+/// Each scope holds a copy of those around it, so deeper ones are only counted.
+const DEEPEST: usize = 64;
+
 fn read_header(tokens: &mut &[Token]) -> Header {
     let mut take = |word: &str| {
         let is_next = starts_with(tokens, word);
@@ -44,12 +47,18 @@ fn read_header(tokens: &mut &[Token]) -> Header {
 struct Scopes<'a> {
     current: Scope<'a>,
     outer: Vec<Scope<'a>>,
+    /// How many are open past [`DEEPEST`].
+    ignored: usize,
 }
 
 impl Scopes<'_> {
     /// `namespace A.B` opens two scopes, which can be ended one at a time.
     fn begin(&mut self, name: &str, is_namespace: bool) {
         for component in name.split('.') {
+            if self.outer.len() == DEEPEST {
+                self.ignored += 1;
+                continue;
+            }
             self.outer.push(self.current.clone());
             if is_namespace {
                 self.current.enter(component);
@@ -59,7 +68,10 @@ impl Scopes<'_> {
 
     fn end(&mut self, name: &str) {
         for _ in name.split('.') {
-            self.current = self.outer.pop().unwrap_or_default();
+            match self.ignored {
+                0 => self.current = self.outer.pop().unwrap_or_default(),
+                _ => self.ignored -= 1,
+            }
         }
     }
 }
@@ -79,7 +91,7 @@ pub fn read_module(name: &str, text: &str) -> Module {
         text_hash: crate::hash::hash(&text),
         ..Module::default()
     };
-    let mut scopes = Scopes { current: Scope::default(), outer: Vec::new() };
+    let mut scopes = Scopes { current: Scope::default(), outer: Vec::new(), ignored: 0 };
     let mut before_prefixes = None;
     let mut docs = Vec::new();
     let mut heading = "";
@@ -120,4 +132,92 @@ pub fn read_module(name: &str, text: &str) -> Module {
         module_doc::attach_remarks(doc, &mut module.declarations);
     }
     module
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::text::passages::Passages;
+    use crate::text::{describe, glossary::Glossary};
+    use crate::{resolve::resolve, seeded, soup};
+
+    const PIECES: &str = "\ntheorem t ~\ndef A.f ~\ninstance ~\nstructure S where\n  ~\nclass inductive C ~\
+        \ninductive I~\nalias ~⟨a, b⟩~\nnamespace A.B\n~\nend~\nsection~\nopen A~ in ~\nvariable ~\nomit ~\
+        @[to_additive]~@[to_dual b]~@[deprecated ~@[~private ~import ~module ~(priority~(a : α)~[Mul α]~ : ~\
+        := ~ | ~::~∀ ~ ↔ ~,~.~mul~⁻¹~match ~let ~deriving ~sorry~(~)~[~]~{~⟩~/-~/--~/-!~-/~--~# `mul`. ~* ~\
+        \"~r#\"~\"#~'~\\~«~»~𝕜~😀~\u{a0}~ ~\n~\n  ";
+
+    /// Takes `text` through all that indexing does with it before storage.
+    fn read(text: &str) -> Module {
+        let mut modules = [read_module("M", text)];
+        resolve(&mut modules, &|_| false);
+        let passages = Passages::of_module(&modules[0], &Glossary::new(&modules)).count();
+        assert_eq!(
+            passages,
+            modules[0].declarations.iter().map(describe::declaration).collect::<Vec<_>>().len()
+        );
+        let [module] = modules;
+        module
+    }
+
+    /// Most of these would take 10¹⁰ steps, or gigabytes, if the reader had no limits.
+    #[test]
+    fn endless_repetition_costs_only_its_own_declaration() {
+        for (start, piece) in [
+            ("theorem t : ", "("),
+            ("theorem t : ", "∀ ("),
+            ("theorem t : ", "∀ a, "),
+            ("theorem t ", "(a b) "),
+            ("@[to_additive] theorem mul : ", ")"),
+            ("def t := ", "\\\""),
+            ("def t := ", "r#\""),
+            ("def t := ", "«"),
+            ("def t := ", "\n  private"),
+            ("theorem t", ".a"),
+            ("alias ⟨", "a, "),
+            ("", "namespace A\n"),
+        ] {
+            let text = format!("{start}{} x\ntheorem last : P := p", piece.repeat(100_000));
+            assert!(read(&text).declarations.last().unwrap().name.ends_with("last"), "{piece}");
+        }
+    }
+
+    #[test]
+    fn scopes_past_the_limit_still_end_in_step() {
+        let (begin, end) = ("namespace B\n".repeat(2 * DEEPEST), "end B\n".repeat(2 * DEEPEST));
+        assert_eq!(
+            read(&format!("namespace A\n{begin}{end}def f := 1")).declarations[0].name,
+            "A.f"
+        );
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn tokens_are_in_order_and_know_their_lines(text in soup(PIECES, 30)) {
+            let mut end = 0;
+            for token in tokenize(&text) {
+                let start = token.text.as_ptr().addr() - text.as_ptr().addr();
+                let gap = text[end..start].trim();
+                prop_assert!(gap.is_empty() || gap.starts_with("--") || gap.starts_with("/-"));
+                prop_assert_eq!(token.after_space, start == 0 || start > end);
+                prop_assert_eq!(token.line as usize, 1 + text[..start].matches('\n').count());
+                end = start + token.text.len();
+            }
+        }
+
+        #[test]
+        fn declarations_lie_in_the_text_whatever_its_line_ends(text in soup(PIECES, 30)) {
+            let module = read(&text);
+            for declaration in &module.declarations {
+                let last = text.split('\n').count() as u32;
+                prop_assert!([1, declaration.line, declaration.end_line, last].is_sorted());
+            }
+            let saved = read(&format!("\u{feff}{}", text.replace('\n', "\r\n")));
+            prop_assert_eq!(format!("{saved:?}"), format!("{module:?}"));
+        }
+    }
 }

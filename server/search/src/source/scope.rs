@@ -5,8 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::declarations::SIGNATURE_TOKENS;
 use super::lexer::{Token, find_outermost, inside, join, split_group};
 use crate::declaration::{qualify, split_name};
+
+/// Of opened namespaces, and of variables. Each declaration goes through them all.
+const MOST_IN_FORCE: usize = 2048;
 
 /// One bracketed binder, such as `(a b : Nat)` or `[Group G]`.
 pub struct Binder<'t, 'a> {
@@ -49,13 +53,14 @@ pub fn roots<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = &'a str> {
 
 /// The names that first appear right after a quantifier, as in `∀ a b : G, …`.
 pub fn quantified<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
-    let mut names = Vec::new();
+    let (mut names, mut earlier, mut read) = (Vec::new(), FxHashSet::default(), 0);
     for (at, _) in tokens.iter().enumerate().filter(|(_, token)| matches!(token.text, "∀" | "∃"))
     {
+        earlier.extend(roots(&tokens[std::mem::replace(&mut read, at)..at]));
         let (binders, rest) = split_binders(&tokens[at + 1..]);
         let bare = rest.iter().take_while(|token| token.is_identifier()).map(|token| token.text);
         let bound = binders.into_iter().flat_map(|binder| binder.names).chain(bare);
-        names.extend(bound.filter(|&name| roots(&tokens[..at]).all(|earlier| earlier != name)));
+        names.extend(bound.filter(|name| !earlier.contains(name)));
     }
     names
 }
@@ -93,10 +98,14 @@ impl<'a> Scope<'a> {
     }
 
     pub fn open(&mut self, arguments: &[Token]) {
+        let before = self.opened.len();
         let names = arguments.iter().take_while(|token| token.is_identifier());
         for name in
             names.map(|token| token.text).take_while(|&name| !matches!(name, "scoped" | "hiding"))
         {
+            if self.opened.len() >= MOST_IN_FORCE {
+                break;
+            }
             // The name is relative to the current namespace, or to one opened before.
             let bases = enclosing(&self.namespace).chain(self.opened.first().map(String::as_str));
             let relative: Vec<_> = bases.map(|base| qualify(base, name)).collect();
@@ -106,7 +115,9 @@ impl<'a> Scope<'a> {
                 }
             }
         }
-        self.list_namespaces();
+        if self.opened.len() > before {
+            self.list_namespaces();
+        }
     }
 
     fn list_namespaces(&mut self) {
@@ -115,11 +126,15 @@ impl<'a> Scope<'a> {
     }
 
     pub fn declare(&mut self, arguments: &[Token<'a>]) {
+        let arguments = &arguments[..arguments.len().min(SIGNATURE_TOKENS)];
         for Binder { brackets, mut names, type_ } in split_binders(arguments).0 {
             if names.is_empty() {
                 names.push("");
             }
             for name in names {
+                if self.variables.len() >= MOST_IN_FORCE {
+                    return;
+                }
                 let earlier =
                     self.variables.iter_mut().rev().find(|variable| variable.name == name);
                 match earlier {
