@@ -19,9 +19,11 @@ fn megabytes(id: u32) -> u64 {
 
 pub fn run() {
     let reply = |_: &_| Answer::text(format!("{}\n```lean\nomega\n```", "word ".repeat(2000)));
-    let (scratch, mock) = (Scratch::with_project(), Mock::start(Wire::Anthropic, Script::from_fn(reply)));
+    let (scratch, mock) =
+        (Scratch::with_project(), Mock::start(Wire::Anthropic, Script::from_fn(reply)));
     scratch.configure(&format!("premises = false\n{}", mock.model_table("m")));
-    let (mut client, started) = (LspClient::open(&scratch, "Lib.lean", "", LspClient::versioned()), Instant::now());
+    let (mut client, started) =
+        (LspClient::open(&scratch, "Lib.lean", "", LspClient::versioned()), Instant::now());
     println!("runs minutes  server MB  checkers MB  processes  descriptors");
     for run in 0..RUNS {
         if run % RUNS_IN_A_FILE == 0 {
@@ -31,7 +33,8 @@ pub fn run() {
             client.open_file(&scratch.root.join(name), "");
         }
         // One run in five goes to the model.
-        let settings = if run % 5 == 4 { json!({ "model": "m", "automation": false }) } else { json!({}) };
+        let settings =
+            if run % 5 == 4 { json!({ "model": "m", "automation": false }) } else { json!({}) };
         client.request("amends/configure", json!({ "settings": settings, "keys": {} }));
         let text = format!("theorem t{run} (n : Nat) (h : {run} < n) : 0 < n := by\n  sorry\n");
         client.replace_text(&text);
@@ -44,7 +47,8 @@ pub fn run() {
         std::thread::sleep((LENGTH * (run + 1) / RUNS).saturating_sub(started.elapsed()));
         if run % 100 == 99 {
             let (server, processes) = (client.process_id(), scratch.processes());
-            let others = processes.iter().filter(|(id, _)| *id != server).map(|(id, _)| megabytes(*id));
+            let others =
+                processes.iter().filter(|(id, _)| *id != server).map(|(id, _)| megabytes(*id));
             println!(
                 "{:>4} {:>7} {:>10} {:>12} {:>10} {:>12}",
                 run + 1,

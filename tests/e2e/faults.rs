@@ -40,7 +40,9 @@ fn a_kill_at_any_moment_loses_nothing() {
         // Multiples of the golden ratio spread evenly over the run.
         std::thread::sleep(whole.mul_f64((f64::from(kill) * 0.618_034 + 0.9).fract()));
         match scratch.checker().filter(|_| kill % 2 == 1) {
-            Some(checker) => drop(Command::new("kill").args(["-KILL", &checker.to_string()]).output()),
+            Some(checker) => {
+                drop(Command::new("kill").args(["-KILL", &checker.to_string()]).output())
+            }
             None => prove.kill().unwrap(),
         }
         prove.wait_with_output().unwrap();
@@ -80,12 +82,26 @@ fn a_cache_of_garbage_is_built_again() {
     scratch.amends(&["sorries"]).exits(1);
     let own = scratch.root.with_file_name("cache");
     std::fs::create_dir_all(own.join("amends")).unwrap();
-    let copy = Command::new("cp").arg("-a").arg(cache().join("amends/programs")).arg(own.join("amends")).output();
+    let copy = Command::new("cp")
+        .arg("-a")
+        .arg(cache().join("amends/programs"))
+        .arg(own.join("amends"))
+        .output();
     drop(copy.unwrap());
-    let prove = || Ran::from(scratch.command(AMENDS).env("XDG_CACHE_HOME", &own).args(["prove", "--json"]).output().unwrap());
+    let prove = || {
+        Ran::from(
+            scratch
+                .command(AMENDS)
+                .env("XDG_CACHE_HOME", &own)
+                .args(["prove", "--json"])
+                .output()
+                .unwrap(),
+        )
+    };
     assert_eq!(prove().exits(1).field("status"), ["refuted"]);
 
-    let files = Ran::from(Command::new("find").arg(&own).args(["-type", "f"]).output().unwrap()).stdout;
+    let files =
+        Ran::from(Command::new("find").arg(&own).args(["-type", "f"]).output().unwrap()).stdout;
     for file in files.lines() {
         std::fs::write(file, vec![b'?'; std::fs::metadata(file).unwrap().len() as usize]).unwrap();
     }
@@ -101,9 +117,15 @@ fn a_proof_is_judged_again_after_a_build_or_a_new_toolchain_file() {
     scratch.tool("lake", &["build"]).exits(0);
     let text = format!("import Lib.Size\n{WAIT_FOR_GO}theorem small : size < 4 := sorry\n");
     scratch.write("Top.lean", &text);
-    let prove = scratch.command(AMENDS).args(["prove", "--json", "Top.lean"]).stdout(Stdio::piped()).spawn().unwrap();
+    let prove = scratch
+        .command(AMENDS)
+        .args(["prove", "--json", "Top.lean"])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let checker = eventually("the checker starts", || scratch.checker());
-    let has_imports = || std::fs::read_to_string(format!("/proc/{checker}/maps")).ok()?.find("Size.olean");
+    let has_imports =
+        || std::fs::read_to_string(format!("/proc/{checker}/maps")).ok()?.find("Size.olean");
     eventually("it has the old import", has_imports);
 
     scratch.write("Lib/Size.lean", "def size := 5\n");
@@ -119,8 +141,11 @@ fn a_proof_is_judged_again_after_a_build_or_a_new_toolchain_file() {
 fn two_editors_and_a_terminal_each_change_only_their_own_text() {
     let scratch = Scratch::with_file("A.lean", EASY);
     let buffers = [format!("-- One.\n{EASY}"), format!("-- Two.\n\n{EASY}")];
-    let mut editors = buffers.each_ref().map(|it| LspClient::open(&scratch, "A.lean", it, LspClient::versioned()));
-    let terminal = scratch.command(AMENDS).args(["prove", "A.lean"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut editors = buffers
+        .each_ref()
+        .map(|it| LspClient::open(&scratch, "A.lean", it, LspClient::versioned()));
+    let terminal =
+        scratch.command(AMENDS).args(["prove", "A.lean"]).stdout(Stdio::piped()).spawn().unwrap();
     editors.iter_mut().zip(2..).for_each(|(editor, line)| editor.prove(line, 3));
     for (editor, line) in editors.iter_mut().zip(2..) {
         let edit = &editor.outcome()["edit"]["documentChanges"][0]["edits"][0];

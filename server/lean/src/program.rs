@@ -45,11 +45,11 @@ impl Program {
         fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
         let lock = File::create(folder.join("lock")).map_err(Error::at(&folder))?;
         lock.lock().map_err(Error::at(&folder))?;
-        // The record of sizes is written last, so a killed or damaged build is done again.
+        // The record of checksums is written last, so a killed or damaged build is done again.
         let record = folder.join("built");
-        if fs::read_to_string(&record).ok() != Some(sizes(&folder)) {
+        if fs::read_to_string(&record).ok() != Some(checksums(&folder)) {
             self.compile(toolchain, &folder)?;
-            fs::write(&record, sizes(&folder)).map_err(Error::at(&record))?;
+            fs::write(&record, checksums(&folder)).map_err(Error::at(&record))?;
         }
         let is_native = folder.join(executable("program")).is_file();
         Ok(Built { folder, is_native, toolchain: toolchain.clone() })
@@ -96,9 +96,9 @@ impl Program {
     }
 }
 
-fn sizes(folder: &Path) -> String {
-    let size = |name: &str| folder.join(name).metadata().map(|file| file.len()).ok();
-    format!("{:?}", [size("Program.olean"), size("Run.lean"), size(&executable("program"))])
+fn checksums(folder: &Path) -> String {
+    let sum = |name: &str| fs::read(folder.join(name)).map(|bytes| crc32fast::hash(&bytes)).ok();
+    format!("{:?}", [sum("Program.olean"), sum("Run.lean"), sum(&executable("program"))])
 }
 
 impl Built {

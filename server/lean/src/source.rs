@@ -1,7 +1,7 @@
 //! A file as its user saves it, and how edits to Lean's view of it map back.
 
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::Path;
 
 use crate::text::{Edit, Span, Text, apply_edits};
@@ -19,10 +19,13 @@ pub struct Source {
 
 /// Reads a UTF-8 file whole, refusing one past the size limit.
 pub fn read_text_file(path: &Path) -> Result<String> {
-    if path.metadata().map_err(Error::at(path))?.len() > MAX_MEGABYTES << 20 {
+    // A device or a pipe has no size to look at first.
+    let (limit, mut bytes) = (MAX_MEGABYTES << 20, Vec::new());
+    let read = fs::File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    if read.map_err(Error::at(path))? as u64 > limit {
         return Err(Error::TooLarge(path.to_owned(), MAX_MEGABYTES));
     }
-    String::from_utf8(fs::read(path).map_err(Error::at(path))?).map_err(|error| {
+    String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         Error::NotUtf8(path.to_owned(), valid.split(|&byte| byte == b'\n').count())
     })
@@ -164,6 +167,12 @@ mod tests {
             prop_assert_eq!(&**edited.text(), apply_edits(source.text(), &[edit]));
             prop_assert_eq!(source.text_offset(source.raw_offset(a)), a);
         }
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_file_without_end_is_refused() {
+        assert!(matches!(read_text_file(Path::new("/dev/zero")), Err(Error::TooLarge(..))));
     }
 
     #[test]

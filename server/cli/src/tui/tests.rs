@@ -122,10 +122,7 @@ fn every_page_fits_every_size() {
     {
         press(&mut app, &[key, KeyCode::PageUp, KeyCode::PageDown]);
         for (width, height) in [(1, 0), (1, 1), (2, 7), (9, 3), (200, 60)] {
-            assert_eq!(
-                screen(&mut app, width, height).lines().count(),
-                usize::from(height)
-            );
+            assert_eq!(screen(&mut app, width, height).lines().count(), usize::from(height));
         }
     }
 }

@@ -105,7 +105,8 @@ impl Bench<'_> {
         let is_here = |row: &&Row| blanks.first().is_some_and(|it| it.text == row.text);
         let known = self.known.iter().filter(is_here).collect::<Vec<_>>();
         let earlier = self.rows.iter().rev().take_while(is_here);
-        let settled = earlier.filter(|row| self.contest.is_settled_by(row)).cloned().collect::<Vec<_>>();
+        let settled =
+            earlier.filter(|row| self.contest.is_settled_by(row)).cloned().collect::<Vec<_>>();
         for (index, blank) in blanks.into_iter().enumerate() {
             if settled.iter().any(|row| row.is_about(&blank)) {
                 continue;

@@ -123,7 +123,9 @@ impl Sample {
     /// Whether its places are in order and in its text, as those read from a file may not be.
     pub(crate) fn is_sound(&self) -> bool {
         let is_inside = |it: &Problem| {
-            [Span::new(it.start, it.body.start), it.body].iter().all(|it| self.text.get(it.range()).is_some())
+            [Span::new(it.start, it.body.start), it.body]
+                .iter()
+                .all(|it| self.text.get(it.range()).is_some())
         };
         let is_apart = |a: &Problem, b: &Problem| self.kind == Kind::Open || a.body.stop <= b.start;
         self.problems.iter().all(is_inside) && self.problems.is_sorted_by(is_apart)
