@@ -27,11 +27,10 @@ fn a_neighbours_proof_is_carried_over_with_the_projects_own_tactic() {
 
 #[test]
 fn a_wrapper_hands_over_to_its_namesake() {
-    let text = "structure Stack where\n  items : List Nat\n\
-        def Stack.join (a b : Stack) : Stack := ⟨a.items ++ b.items⟩\n\
-        def Stack.Same (a b : Stack) := a.items.Perm b.items\n\
-        theorem Stack.perm_append_comm (a b : Stack) : (a.join b).Same (b.join a) := by\n  sorry\n";
-    assert!(proofs(text)[0].starts_with("exact List.perm_append_comm"));
+    let text = "structure Box where\n  n : Nat\n\
+        def Box.gcd (a b : Box) := a.n.gcd b.n\ndef Box.lcm (a b : Box) := a.n.lcm b.n\n\
+        theorem Box.gcd_mul_lcm (a b : Box) : a.gcd b * a.lcm b = a.n * b.n := by\n  sorry\n";
+    assert!(proofs(text)[0].contains("Nat.gcd_mul_lcm"));
 }
 
 #[test]

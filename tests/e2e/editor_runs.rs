@@ -143,7 +143,7 @@ fn all_holes_of_a_file_share_the_budget_that_was_shown() {
     let mut client = LspClient::extended(&stage.scratch, "A.lean", &text, json!({}));
     client.click("Prove all in file");
     let question = client.answer("window/showMessageRequest", json!({ "title": "Prove all" }));
-    assert!(question["message"].as_str().unwrap().contains("6 holes? Together they may use $2.00"));
+    assert!(question["message"].as_str().unwrap().contains("6 holes? That may use $2.00"));
     let last = client.notified("amends/runChanged", |it| {
         it["run"]["title"] == "t5" && it["run"]["phase"] == "ended"
     });

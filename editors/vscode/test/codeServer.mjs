@@ -50,8 +50,7 @@ export class CodeServer {
     this.folder = folder;
     this.seen = new Map();
     this.write("config.yaml", "auth: none\n");
-    this.userSettings = QUIET_WORKBENCH;
-    this.setForUser(userSettings);
+    this.write("data/User/settings.json", JSON.stringify({ ...QUIET_WORKBENCH, ...userSettings }));
     [this.program, ...this.arguments] = [
       ...command(),
       `--config=${folder}/config.yaml`,
@@ -77,11 +76,6 @@ export class CodeServer {
     const file = path.join(this.folder, name);
     fs.mkdirSync(path.dirname(file), { recursive: true });
     fs.writeFileSync(file, text);
-  }
-
-  setForUser(settings) {
-    this.userSettings = { ...this.userSettings, ...settings };
-    this.write("data/User/settings.json", JSON.stringify(this.userSettings));
   }
 
   /** The user's settings on the machine where the extension runs. */

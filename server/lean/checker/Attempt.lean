@@ -197,6 +197,7 @@ def attempt (hole : Hole) (request : AttemptRequest) (rules : Rules) (cancel : I
   let mut assumed := #[]
   let mut uses := #[]
   let mut isTerm := false
+  let mut recurses := false
   for goal in ← hole.follow request.toGoalPath rules cancel do
     let candidate ← match parseCandidate goal source with
       | .ok candidate => pure candidate
@@ -218,13 +219,16 @@ def attempt (hole : Hole) (request : AttemptRequest) (rules : Rules) (cancel : I
       if request.negated then checkDisproof goal ran
       assumed := assumed ++ assumptions ran.env rules ran.proof.getUsedConstants ran.statements
       uses := uses ++ namesUsed goal.core.env ran.env ran.proof
+    let locals := (goal.context.mctx.getDecl goal.id).lctx
+    recurses := recurses || ran.proof.hasAnyFVar fun id => (locals.find? id).any (·.isAuxDecl)
     left := left ++ ran.goals
     suggestions := suggestions ++ ran.suggestions.map fun (span, text) => json% { span: $span, text: $text }
     isTerm := candidate.isTerm
   unless left.isEmpty do hole.remember request.toGoalPath source left
   return json% {
     outcome: "ran", goals: $(← left.mapM (·.summary request.explain cancel)), isTerm: $isTerm,
-    suggestions: $suggestions, assumes: $(assumed.map displayName), uses: $uses }
+    suggestions: $suggestions, assumes: $(assumed.map displayName), uses: $uses,
+    recurses: $recurses }
 
 /-- Builds the index behind `exact?`. Cancelling that would throw the work away. -/
 def warmLibrarySearch (goal : Goal) : IO Unit := do

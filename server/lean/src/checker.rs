@@ -97,6 +97,9 @@ impl Attempt {
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Ran {
+    /// Whether the proof calls the very theorem that it is part of.
+    #[serde(default)]
+    pub recurses: bool,
     pub goals: Vec<GoalLeft>,
     pub is_term: bool,
     pub suggestions: Vec<Suggestion>,

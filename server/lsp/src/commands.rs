@@ -186,8 +186,8 @@ pub async fn prove(shared: &Arc<Shared>, command: &str, place: Place) -> Result<
     let settings = shared.engine().config.settings(&real(&path)).map_err(refuse)?;
     if command == PROVE_FILE && settings.names_model() {
         let question = format!(
-            "prove {} holes? Together they may use ${:.2}, {} output tokens and {}.",
-            holes.len(),
+            "prove {}? That may use ${:.2}, {} output tokens and {}.",
+            amends_protocol::counted(holes.len(), "hole"),
             settings.max_cost,
             settings.max_tokens,
             settings.max_time

@@ -183,15 +183,12 @@ export default {
   },
 
   // It comes last, and leaves its settings behind.
-  async "changed settings reach the running server"({ ui, host, model, project }) {
+  async "changed settings reach the running server"({ ui, model, project }) {
     model.script([{ when: step(1), calls: [submit(DIRECT)] }]);
     project.setAutomation(false);
     await ui.create("Careful.lean", sums("careful"));
-    host.setForUser({
-      "amends.maxCost": 7,
-      "amends.approveSteps": true,
-      "amends.autoApply": false,
-    });
+    await ui.command("Be Careful");
+    await ui.notification("The settings are changed").waitFor();
     await until("the new budget is offered", async () => {
       await ui.command("Amends: Prove All in File");
       const question = ui.notification("output tokens");

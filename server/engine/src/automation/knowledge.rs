@@ -4,7 +4,7 @@ use amends_lean::{Facts, GoalPath, Hole, Wanted};
 
 use super::analogy::Analogies;
 use super::examples::examples;
-use super::step::{Source, Step, Steps, words};
+use super::step::{Source, Step, Steps, rank_cost, words};
 use super::theorems::Theorems;
 use super::{premises, structure};
 use crate::Result;
@@ -15,6 +15,8 @@ pub struct Knowledge {
     analogies: Analogies,
     /// What similar proofs hand to `simp`, as far as it means something here.
     listed: Vec<String>,
+    /// The entries that have arguments. One that means nothing here would spoil a whole list.
+    applied: Vec<String>,
 }
 
 impl Knowledge {
@@ -46,7 +48,9 @@ impl Knowledge {
         let fits = hole.probe(path, &listed.iter().map(head).collect::<Vec<_>>()).await?;
         let listed = listed.into_iter().zip(fits).filter(|(_, fit)| fit.is_some());
         let listed = listed.map(|(entry, _)| entry).collect();
-        Ok(Knowledge { theorems, priors, analogies, listed })
+        let applied =
+            analogies.listed.iter().filter(|it| !is_simple(it)).take(4).cloned().collect();
+        Ok(Knowledge { theorems, priors, analogies, listed, applied })
     }
 
     fn by_analogy(&self, is_first: bool, unfold: &[String]) -> Vec<Step> {
@@ -66,6 +70,11 @@ impl Knowledge {
                 let list = [list, unfold].concat().join(", ");
                 steps.open(format!("simp [{list}, *]"), cost + 0.4, cost + 0.3);
             }
+        }
+        for (index, entry) in self.applied.iter().enumerate() {
+            let (list, late) =
+                ([unfold, std::slice::from_ref(entry)].concat(), late + 0.6 * rank_cost(index));
+            steps.open(format!("simp [{}]", list.join(", ")), 2.8 + late, 2.2 + late);
         }
         steps.list
     }

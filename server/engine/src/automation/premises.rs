@@ -14,7 +14,7 @@ use crate::Result;
 /// How many theorems are held against each goal.
 const PROBED: usize = 120;
 /// How many basic laws join them.
-const BASIC: usize = 24;
+const BASIC: usize = 32;
 /// How many of those may also unfold definitions.
 const DEEP: usize = 30;
 
@@ -100,14 +100,15 @@ fn rank(theorems: &Theorems, priors: &[f32], facts: &Facts) -> Vec<(usize, f32)>
         };
         let cover = (shared + 1.0) / (shared + lacking + 2.0);
         scored.push((index, fit + (1.5 * matched + shared) / total + 1.2 * cover + priors[index]));
-        if missing == 0 && theorem.words.len() <= 2 && whole & Theorem::LEFT != 0 {
+        let is_basic = theorem.words.len() <= 2 || theorem.constants.len() <= 3;
+        if missing == 0 && is_basic && whole & Theorem::LEFT != 0 {
             basic.push((
                 index,
                 shared / total + priors[index] - 0.1 * theorem.constants.len() as f32,
             ));
         }
     }
-    // Basic laws say too little about any one goal to rank high. Their names are short.
+    // Basic laws say too little about any one goal to rank high. Their names or statements are short.
     let mut ranked = best(scored, PROBED);
     let middling = ranked.get(PROBED / 8).map_or(0.0, |(_, score)| *score);
     for (index, _) in best(basic, BASIC) {

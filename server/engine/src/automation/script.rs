@@ -95,7 +95,7 @@ impl Script {
                 format!("{step} {}\n{}", names(only, " "), only.text)
             }
             [only] if step == "intro" => format!("intro _\n{}", only.text),
-            [only] if uses_names && keyword == "cases" && !step.contains(" : ") => {
+            [only] if uses_names && keyword == "cases" && !step.contains([':', ';']) => {
                 format!(
                     "obtain ⟨{}⟩ :={}\n{}",
                     names(only, ", "),
@@ -110,7 +110,10 @@ impl Script {
             {
                 format!("{step} <;> {}", first.text)
             }
-            _ if matches!(keyword, "induction" | "cases" | "fun_induction") && uses_names => {
+            _ if matches!(keyword, "induction" | "cases" | "fun_induction")
+                && uses_names
+                && !step.contains(';') =>
+            {
                 let alternatives = cases.iter().map(Written::alternative).collect::<Vec<_>>();
                 format!("{step} with\n{}", alternatives.join("\n"))
             }

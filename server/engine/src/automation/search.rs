@@ -249,6 +249,10 @@ impl<'a> Search<'a> {
         if self.shunned.as_ref().is_some_and(|names| leans_on(edge, names)) {
             return false;
         }
+        // Only a borrowed proof with patterns of its own is likely to terminate.
+        if ran.recurses && !step.tactic.name.contains("=>") {
+            return false;
+        }
         let can_go_on = match node {
             ROOT => self.is_warm(),
             _ => ran.goals.len() <= MAX_CASES && ran.goals.iter().all(|goal| !goal.entangled),

@@ -98,6 +98,12 @@ fn on_hypotheses(facts: &Facts, steps: &mut Steps) {
             _ if local.constructors.is_empty() => steps.open(cases, 3.0 + late, 1.8 + late),
             _ => steps.open(cases, 2.3 + late, 1.6 + late),
         }
+        // Hypotheses of one kind are mostly taken apart together.
+        let twin =
+            hypotheses(facts).into_iter().skip(index + 1).find(|(_, it)| it.head == local.head);
+        if let Some((twin, _)) = twin.filter(|_| (2..=4).contains(&local.constructors.len())) {
+            steps.open(format!("cases {twin} <;> cases {name}"), 2.3 + late, 1.2 + late);
+        }
         if local.is_recursive {
             steps.open(format!("induction {name}"), 2.1 + late, 1.4 + late);
         }

@@ -123,8 +123,8 @@ pub async fn axioms(context: &Context, targets: &[Target]) -> Result<Report> {
         .iter()
         .flat_map(|it| &it.errors)
         .map(|it| format!("error at {}", amends_protocol::one_line(it)));
-    let counts = users.iter().map(|(axiom, count)| format!("{count:>6}  use {axiom}"));
-    let total = format!("{:>6}  declarations", report.results.len());
+    let counts = users.iter().map(|(axiom, count)| format!("  with {axiom}: {count}"));
+    let total = format!("declarations: {}", report.results.len());
     let lines =
         errors.chain(flaws(&audits.iter().collect::<Vec<_>>())).chain([total]).chain(counts);
     report.text = lines.collect::<Vec<_>>().join("\n");

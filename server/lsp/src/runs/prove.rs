@@ -93,6 +93,7 @@ pub async fn find_unfinished(shared: Arc<Shared>, path: PathBuf) {
             } else if let Some(run) = state.add_run("prove", &path, hole) {
                 unfinished.entries.iter().for_each(|entry| drop(run.apply(entry)));
                 run.tree.end();
+                run.message = "resuming repeats no finished call".to_owned();
                 (run.ending, run.folder, run.approval) =
                     (Some(Ending::Interrupted), Some(unfinished.folder), None);
                 run.time = (Duration::try_from_secs_f64(run.log.seconds).unwrap_or_default(), None);
@@ -199,17 +200,14 @@ impl Work for Proving {
                     self.found.insert(*found).audited.confirm().await?.map_err(Error::Input)?
                 }
                 outcome => {
-                    let (status, message) = outcome.status();
+                    let message = outcome.status().1;
                     let ending = match outcome {
                         Outcome::Refuted(_) => Ending::Refuted,
                         Outcome::Error(_) => Ending::Failed,
                         Outcome::Data => Ending::Moot,
                         _ => Ending::Unproved,
                     };
-                    return Ok(Step::End(End(
-                        ending,
-                        format!("{status}: {}", message.unwrap_or_default()),
-                    )));
+                    return Ok(Step::End(End(ending, message.unwrap_or_default())));
                 }
             },
         };
