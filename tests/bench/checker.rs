@@ -5,6 +5,7 @@ use std::io::{BufReader, Write};
 use std::process::Stdio;
 use std::time::Duration;
 
+use amends_lean::outline::declarations;
 use amends_lean::{
     Candidate, GoalPath, Judgement, Limits, OpenOptions, Pool, PoolOptions, Source, cores, platform,
 };
@@ -77,11 +78,20 @@ fn screen_in_repl(workload: &Workload, program: &OsStr, text: &str, count: usize
         input.write_all(format!("{request}\n\n").as_bytes()).unwrap();
         replies.next().unwrap().unwrap()
     };
-    let holes = ask(json!({ "cmd": text }))["sorries"].as_array().unwrap().clone();
+    // Its goals know only what earlier requests declared, so each hole needs a request of its own.
+    let open = declarations(text).into_iter().filter(|it| !it.holes.is_empty());
+    let cuts = [0].into_iter().chain(open.flat_map(|it| [it.span.start, it.span.stop]));
+    let (mut holes, mut env) = (Vec::new(), Value::Null);
+    for cut in cuts.collect::<Vec<_>>().windows(2) {
+        let mut reply = ask(json!({ "cmd": text[cut[0]..cut[1]], "env": env }));
+        holes.extend(reply["sorries"].as_array().cloned().unwrap_or_default());
+        env = reply["env"].take();
+    }
     assert_eq!(holes.len(), count);
     let time = median(5, || {
         for (hole, tactic) in holes.iter().flat_map(|hole| SCREENED.map(|it| (hole, it))) {
-            ask(json!({ "tactic": tactic, "proofState": hole["proofState"] }));
+            let reply = ask(json!({ "tactic": tactic, "proofState": hole["proofState"] }));
+            assert!(!reply["message"].as_str().is_some_and(|it| it.contains("Unknown constant")));
         }
     });
     repl.kill().unwrap();

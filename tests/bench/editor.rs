@@ -34,6 +34,8 @@ pub fn requests() {
     let (holes, prose) =
         (places(|line| line == "  sorry"), places(|line| line.starts_with("/-- ")));
 
+    let blank = places(str::is_empty);
+
     let reply = |_: &_| Answer::text("word ".repeat(4000)).split([64]);
     let (scratch, mock) =
         (Scratch::with_project(), Mock::start(Wire::Anthropic, Script::from_fn(reply)));
@@ -84,7 +86,7 @@ pub fn requests() {
         let line = [holes[round % holes.len()], prose[round % prose.len()], round * 7919 % 5000]
             [if round % 3 == 0 { round % 2 } else { 2 }];
         for (method, times) in ["codeAction", "codeLens", "hover"].iter().zip(&mut times) {
-            client.type_at(4999, " ");
+            client.type_at(blank[round * 31 % blank.len()], " ");
             let started = Instant::now();
             let answer = client.request(&format!("textDocument/{method}"), client.at(line, 5));
             times.push(started.elapsed());

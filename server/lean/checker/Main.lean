@@ -1,7 +1,7 @@
 import Facts
 import Gate
 
-/-! The checker's protocol: one JSON request a line, each run in its own thread, one reply a line. -/
+/-! The checker's protocol: one JSON request a line, each run in a thread of its own, one reply a line. -/
 
 namespace Amends
 open Lean Elab Meta
@@ -138,7 +138,22 @@ private unsafe def openWorkspace (request : Json) : IO Workspace := do
   return { file, initial := { state with env := recordEnvironmentAtSorry state.env },
            documents := ← IO.mkRef [], lastId := ← IO.mkRef 0 }
 
+/-- Where each idle thread waits for its next job. -/
+private abbrev Idle := IO.Ref (List (IO.Promise (IO Unit)))
+
+/-- A new thread starts with a cold stack and heap, which costs more than most tactics do. -/
+private def runInThread (idle : Idle) (job : IO Unit) : IO Unit := do
+  if let some waiting ← idle.modifyGet fun all => (all.head?, all.tail) then
+    return ← waiting.resolve job
+  discard <| IO.asTask (prio := .dedicated) do
+    job
+    repeat
+      let next ← IO.Promise.new
+      idle.modify (next :: ·)
+      (← IO.wait next.result?).getD (pure ())
+
 unsafe def serve : IO Unit := do
+  let idle : Idle ← IO.mkRef []
   let input ← IO.getStdin
   let output ← Std.Mutex.new (← IO.getStdout)
   let reply (id : Nat) (action : IO Json) : IO Unit := do
@@ -161,7 +176,7 @@ unsafe def serve : IO Unit := do
       let some workspace ← workspace.get | throw (IO.userError "nothing is loaded")
       let cancel ← IO.CancelToken.new
       running.modify (·.insert id cancel)
-      discard <| IO.asTask (prio := .dedicated) do
+      runInThread idle do
         reply id (handle workspace request cancel)
         running.modify (·.erase id)
 

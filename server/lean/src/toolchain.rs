@@ -120,6 +120,8 @@ impl Toolchain {
     pub fn bare(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.env_clear().env("PATH", self.prefix.join("bin")).env("LEAN_SYSROOT", &self.prefix);
+        // A Lean that is built on glibc's allocator spends a fifth of its time there.
+        command.env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=4000");
         command.envs(env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
         command
     }

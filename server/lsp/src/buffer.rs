@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use amends_lean::outline::{Declaration, declarations};
 use amends_lean::scan::words;
-use amends_lean::{Edit, Span};
+use amends_lean::{Edit, Span, reoutline};
 use ropey::Rope;
 use tower_lsp_server::ls_types::{Position, Range, TextDocumentContentChangeEvent, TextEdit, Uri};
 
@@ -155,7 +155,11 @@ impl Buffer {
         let removed = self.rope.slice(characters.clone()).to_string();
         self.rope.remove(characters.clone());
         self.rope.insert(characters.start, &change.text);
-        self.declarations = Arc::default();
+        let edit = (Span::new(start, stop), change.text.len());
+        let follow =
+            |old: &Vec<_>| reoutline(old, edit, self.rope.len_bytes(), |it| self.slice(it));
+        let followed = self.declarations.get().and_then(follow);
+        self.declarations = Arc::new(followed.map(OnceLock::from).unwrap_or_default());
         Change { start, removed, inserted: change.text }
     }
 }
