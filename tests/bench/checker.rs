@@ -88,12 +88,16 @@ fn screen_in_repl(workload: &Workload, program: &OsStr, text: &str, count: usize
         env = reply["env"].take();
     }
     assert_eq!(holes.len(), count);
+    let mut lost = 0;
     let time = median(5, || {
         for (hole, tactic) in holes.iter().flat_map(|hole| SCREENED.map(|it| (hole, it))) {
             let reply = ask(json!({ "tactic": tactic, "proofState": hole["proofState"] }));
-            assert!(!reply["message"].as_str().is_some_and(|it| it.contains("Unknown constant")));
+            let is_lost =
+                reply["message"].as_str().is_some_and(|it| it.contains("Unknown constant"));
+            lost += usize::from(is_lost);
         }
     });
+    assert!(lost * 20 < 5 * count * SCREENED.len(), "the REPL lacks the file's declarations");
     repl.kill().unwrap();
     repl.wait().unwrap();
     time

@@ -12,6 +12,7 @@ use amends_lean::scan::{Kind, code_tokens, tokens};
 use amends_lean::{Project, Source, Span};
 use amends_protocol::{SearchAnswer, SearchHit, SearchMode};
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 use tower_lsp_server::ls_types::*;
 
 use crate::buffer::Buffer;
@@ -19,7 +20,7 @@ use crate::state::{Shared, is_lean, path_of, real};
 
 const RESULTS: usize = 3;
 /// Some editors hold back Lean's own hover until ours has answered.
-pub const HASTE: Duration = Duration::from_millis(12);
+pub const HASTE: Duration = Duration::from_millis(8);
 pub const PATIENCE: Duration = Duration::from_secs(1);
 const REMEMBERED: usize = 256;
 const LONGEST_LINE: usize = 240;
@@ -163,8 +164,11 @@ async fn find(
     if let Some(statement) = statement {
         answer(ask(&format!("⊢ ∀{statement}"), SearchMode::Goal)).await;
     }
-    answer(shared.goal_question(path, &source, source.text_span(hole), RESULTS * 2).await.ok()??)
-        .await
+    // A goal can cost Lean all the text above it, so only the last one that was hovered is sought.
+    let turn = CancellationToken::new();
+    shared.state().hovered_goal = Some(turn.clone().drop_guard());
+    let asking = shared.goal_question(path, &source, source.text_span(hole), RESULTS * 2);
+    answer(turn.run_until_cancelled(asking).await?.ok()??).await
 }
 
 /// Empty if there is nothing to show.

@@ -41,6 +41,8 @@ pub struct State {
     /// The projects whose index has been asked for.
     pub indexed: HashSet<PathBuf>,
     pub hovers: Hovers,
+    /// Replacing this ends the search for the goal that was hovered before.
+    pub hovered_goal: Option<tokio_util::sync::DropGuard>,
     /// Counts what the user does in Lean buffers, to tell which was used last.
     pub clock: u64,
     pub has_offered_model: bool,

@@ -77,3 +77,15 @@ pub fn output(command: &mut Command) -> io::Result<std::process::Output> {
     let _group = Group::around(command, None)?;
     command.stdin(std::process::Stdio::null()).output()
 }
+
+/// Makes `command` yield the processor to the user's editor and to Lean's own server.
+pub fn give_way(_command: &mut Command) {
+    // SAFETY: between fork and exec, only one system call is made.
+    #[cfg(unix)]
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(_command, || {
+            libc::nice(5);
+            Ok(())
+        })
+    };
+}

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use amends_lean::outline::{declarations, possible_holes};
 use amends_lean::scan::{Kind, code_tokens};
-use amends_lean::{Candidate, Draft, Hole, Note, Span, cores};
+use amends_lean::{Candidate, Draft, Hole, Note, Span, cores, words_of};
 use amends_protocol::SearchMode;
 use futures::{StreamExt, stream};
 use tokio::time::{Instant, timeout_at};
@@ -60,35 +60,39 @@ fn rank(draft: &Draft) -> (usize, usize, usize) {
     )
 }
 
-/// Names that may be what `name` is called now: from this file, and from the index.
-async fn similar_names(engine: &Engine, draft: &Draft, name: &str, end: Instant) -> Vec<String> {
-    let (text, path) = (draft.document.text(), draft.document.path());
-    let above = &text[..draft.proof.start];
-    let mut own = declarations(above)
+/// The file's own names that may be what `name` is called now. A renaming keeps most words.
+fn similar_names(draft: &Draft, name: &str) -> Vec<String> {
+    let above = &draft.document.text()[..draft.proof.start];
+    let all = declarations(above);
+    let mut own = all
         .iter()
         .rev()
         .skip(1)
         .filter_map(|it| Some(&above[it.name?.range()]))
         .collect::<Vec<_>>();
-    own.sort_by_cached_key(|it| {
-        Reverse(
-            (similar::TextDiff::from_chars(last_part(name), last_part(it)).ratio() * 1e3) as u32,
-        )
+    let words = words_of(name);
+    own.sort_by_cached_key(|other| {
+        let others = words_of(other);
+        let shared = others.iter().filter(|it| words.contains(it)).count();
+        let by_words = shared as f32 / (words.len() + others.len()).max(1) as f32;
+        let by_letters = similar::TextDiff::from_chars(last_part(name), last_part(other)).ratio();
+        Reverse(((2.0 * by_words + by_letters) * 1e3) as u32)
     });
-    let mut names = own.into_iter().take(SIMILAR_NAMES).map(str::to_owned).collect::<Vec<_>>();
+    own.into_iter().take(SIMILAR_NAMES).map(str::to_owned).collect()
+}
+
+/// The same from the imports. The index may first have to be built.
+async fn imported_names(engine: &Engine, draft: &Draft, name: &str, end: Instant) -> Vec<String> {
     let question = Question {
-        place: Some((text.clone(), draft.proof.start)),
+        place: Some((draft.document.text().clone(), draft.proof.start)),
         imported_only: true,
-        ..Question::new(path, name, SearchMode::Name, SIMILAR_NAMES)
+        ..Question::new(draft.document.anchor(), name, SearchMode::Name, SIMILAR_NAMES)
     };
-    if let Some(library) = &engine.library
-        && let Ok(Ok(answer)) = timeout_at(end, library.search_when_ready(question)).await
-    {
-        names.extend(
-            answer.results.into_iter().filter(|hit| hit.cautions().is_empty()).map(|hit| hit.name),
-        );
-    }
-    names
+    let Some(library) = &engine.library else { return Vec::new() };
+    let Ok(Ok(answer)) = timeout_at(end, library.search_when_ready(question)).await else {
+        return Vec::new();
+    };
+    answer.results.into_iter().filter(|hit| hit.cautions().is_empty()).map(|hit| hit.name).collect()
 }
 
 /// The proof of `draft` with one small change at `fault`, the smallest first.
@@ -207,6 +211,25 @@ async fn try_out(hole: &Hole, proof: String) -> Option<(Draft, String)> {
     Some((draft, proof)).filter(|it| !it.1.is_empty())
 }
 
+/// The first of `proofs` that has no error, or else the one that gets furthest beyond `draft`.
+async fn best_of(
+    hole: &Hole,
+    draft: &Draft,
+    proofs: Vec<String>,
+    end: Instant,
+) -> Option<(Draft, String)> {
+    let mut drafts = stream::iter(proofs).map(|it| try_out(hole, it)).buffered(cores());
+    let mut best = None::<(Draft, String)>;
+    while let Ok(Some(next)) = timeout_at(end, drafts.next()).await {
+        let to_beat = rank(best.as_ref().map_or(draft, |it| &it.0));
+        best = next.filter(|it| rank(&it.0) < to_beat).or(best);
+        if best.as_ref().is_some_and(|it| it.0.errors().next().is_none()) {
+            break;
+        }
+    }
+    best
+}
+
 pub(super) async fn mend(judge: &Judge<'_>, engine: &Engine) -> Result<Option<Found>> {
     let hole = &judge.site.hole;
     let end = Instant::now() + judge.settings.time_per_sorry.0 / 2;
@@ -216,30 +239,32 @@ pub(super) async fn mend(judge: &Judge<'_>, engine: &Engine) -> Result<Option<Fo
     // Other changes may lead nowhere, and then must not have cost the proof any of its steps.
     let (mut renamed, mut is_only_renamed) = (proof.clone(), true);
     while let Some(fault) = &first_fault(&draft) {
-        let new_names = match (successor(fault), unknown(fault)) {
+        let mut new_names = match (successor(fault), unknown(fault)) {
             (Some(name), _) => vec![name.to_owned()],
-            (None, Some(name)) => similar_names(engine, &draft, name, end).await,
+            (None, Some(name)) => similar_names(&draft, name),
             _ => Vec::new(),
         };
         let mut changed = changes(&draft, fault, &new_names);
         if new_names.is_empty() {
             changed.splice(0..0, with_more_lemmas(judge, &proof).await?);
         }
-        let (mut drafts, mut best) = (
-            stream::iter(changed).map(|it| try_out(hole, it)).buffered(cores()),
-            None::<(Draft, String)>,
-        );
-        while let Ok(Some(next)) = timeout_at(end, drafts.next()).await {
-            let to_beat = rank(best.as_ref().map_or(&draft, |it| &it.0));
-            best = next.filter(|it| rank(&it.0) < to_beat).or(best);
-            if best.as_ref().is_some_and(|it| it.0.errors().next().is_none()) {
-                break;
-            }
+        let mut best = best_of(hole, &draft, changed, end).await;
+        let is_renaming = |other: &str| code_tokens(other).count() == code_tokens(&proof).count();
+        let is_mended = best
+            .as_ref()
+            .is_some_and(|it| is_renaming(&it.1) && rank(&it.0).0 + 2 <= rank(&draft).0);
+        if let Some(name) = unknown(fault).filter(|_| !is_mended) {
+            // Waiting for the index must leave time to try what it gives.
+            let halfway = end - end.saturating_duration_since(Instant::now()) / 2;
+            let imported = imported_names(engine, &draft, name, halfway).await;
+            let mut renamings = changes(&draft, fault, &imported);
+            renamings.retain(|it| is_renaming(it));
+            let other = best_of(hole, &draft, renamings, end).await;
+            best = other.into_iter().chain(best).min_by_key(|it| rank(&it.0));
+            new_names.extend(imported);
         }
-        drop(drafts);
         let Some(best) = best else { break };
-        is_only_renamed &=
-            !new_names.is_empty() && code_tokens(&best.1).count() == code_tokens(&proof).count();
+        is_only_renamed &= !new_names.is_empty() && is_renaming(&best.1);
         (draft, proof) = best;
         if is_only_renamed {
             renamed.clone_from(&proof);

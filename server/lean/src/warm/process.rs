@@ -57,6 +57,7 @@ pub(crate) struct Process {
 impl Process {
     pub fn start(mut command: Command) -> std::io::Result<Process> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        platform::give_way(&mut command);
         let (mut child, group) = platform::spawn(command)?;
         let id = child.id().unwrap_or_default();
         let (orders, mut next_order) = mpsc::unbounded_channel();
