@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use amends_lean::outline::{declaration_at, possible_holes};
-use amends_lean::text::{line_around, offset_of, position_of, relocate};
+use amends_lean::text::{line_around, offset_of, position_of, relocate_all};
 use amends_lean::{Document, Hole, Project, Source, Span, has_lakefile};
 
 use crate::queue::{Graph, own_files};
@@ -145,7 +145,7 @@ impl Selection {
         let (old, new) = (self.source.text(), source.text());
         let places = match self.is_exact {
             _ if old == new => self.places.clone(),
-            true => self.places.iter().filter_map(|&place| relocate(old, place, new)).collect(),
+            true => relocate_all(old, &self.places, new).into_iter().flatten().collect(),
             false => seek.places(new),
         };
         if self.is_exact && places.is_empty() {

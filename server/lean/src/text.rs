@@ -1,5 +1,6 @@
 //! Text as Lean sees it: no byte-order mark, `\n` line ends, byte offsets.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
@@ -7,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use similar::{Algorithm, DiffTag};
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use crate::outline::possible_holes;
 
@@ -141,37 +142,49 @@ pub fn offset_of(text: &str, line: usize, column: usize) -> Option<usize> {
 
 /// Where the bytes at `span` in `old` are in `new`, if the change between them left them alone.
 pub fn relocate(old: &str, span: Span, new: &str) -> Option<Span> {
-    if span.is_empty() && span.start == old.len() {
-        return Some(Span::at(new.len(), 0));
-    }
+    relocate_all(old, &[span], new)[0]
+}
+
+/// Like [`relocate`], comparing the texts only once.
+pub fn relocate_all(old: &str, spans: &[Span], new: &str) -> Vec<Option<Span>> {
     // Lines find the right neighbourhood; bytes then settle what happened inside it.
-    let lines = |text| str::split_inclusive(text, '\n').collect::<Vec<_>>();
-    let (old_lines, new_lines) = (lines(old), lines(new));
+    let lines = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let [old_starts, new_starts] = lines.each_ref().map(|lines| {
+        let ends = lines.iter().scan(0, |end, line| {
+            *end += line.len();
+            Some(*end)
+        });
+        [0].into_iter().chain(ends).collect::<Vec<_>>()
+    });
     let deadline = || Some(Instant::now() + Duration::from_secs(1));
-    let bytes = |lines: &[&str], range: Range<usize>| {
-        let length = |lines: &[&str]| lines.iter().map(|line| line.len()).sum();
-        Span::at(length(&lines[..range.start]), length(&lines[range]))
+    let mut changes =
+        capture_diff_slices_deadline(Algorithm::Patience, &lines[0], &lines[1], deadline());
+    changes.retain(|change| !change.old_range().is_empty());
+    let bytes = |starts: &[usize], lines: Range<usize>| starts[lines.start]..starts[lines.end];
+    let mut details = HashMap::new();
+    let follow = |&span: &Span| {
+        if span.is_empty() && span.start == old.len() {
+            return Some(Span::at(new.len(), 0));
+        }
+        let index = changes.partition_point(|it| old_starts[it.old_range().end] <= span.start);
+        let change = changes.get(index)?;
+        let (was, now) =
+            (bytes(&old_starts, change.old_range()), bytes(&new_starts, change.new_range()));
+        let inner = Span::new(span.start - was.start, span.stop - was.start);
+        let details = details.entry(index).or_insert_with(|| {
+            let (was, now) = (old[was].as_bytes(), new[now.clone()].as_bytes());
+            capture_diff_slices_deadline(Algorithm::Myers, was, now, deadline())
+        });
+        details
+            .iter()
+            .filter(|change| change.tag() == DiffTag::Equal)
+            .map(|change| (change.old_range(), change.new_range()))
+            .find(|(kept, _)| kept.start <= inner.start && inner.stop <= kept.end)
+            .map(|(kept, to)| {
+                Span::at(now.start + to.start + inner.start - kept.start, inner.range().len())
+            })
     };
-    let line = position_of(old, span.start).0 - 1;
-    let change = similar::capture_diff_slices_deadline(
-        Algorithm::Patience,
-        &old_lines,
-        &new_lines,
-        deadline(),
-    )
-    .into_iter()
-    .find(|change| change.old_range().contains(&line))?;
-    let (was, now) = (bytes(&old_lines, change.old_range()), bytes(&new_lines, change.new_range()));
-    let inner = Span::new(span.start - was.start, span.stop - was.start);
-    let (was_bytes, now_bytes) = (old[was.range()].as_bytes(), new[now.range()].as_bytes());
-    similar::capture_diff_slices_deadline(Algorithm::Myers, was_bytes, now_bytes, deadline())
-        .into_iter()
-        .filter(|change| change.tag() == DiffTag::Equal)
-        .map(|change| (change.old_range(), change.new_range()))
-        .find(|(kept, _)| kept.start <= inner.start && inner.stop <= kept.end)
-        .map(|(kept, to)| {
-            Span::at(now.start + to.start + inner.start - kept.start, inner.range().len())
-        })
+    spans.iter().map(follow).collect()
 }
 
 #[cfg(test)]

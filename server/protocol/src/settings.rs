@@ -109,6 +109,10 @@ impl Settings {
         schema
     }
 
+    pub fn without_models(self) -> Settings {
+        Settings { model: None, planner_model: None, worker_model: None, ..self }
+    }
+
     pub fn names_model(&self) -> bool {
         self.model.is_some() || self.planner_model.is_some() || self.worker_model.is_some()
     }

@@ -63,7 +63,7 @@ pub fn page(record: &Record) -> Result<String> {
         whiteboard => state.whiteboard,
         progress => record.progress(),
         lanes => lanes(record, length),
-        ticks => [0.0, 0.25, 0.5, 0.75, 1.0].map(|part| format!("{:.1} s", part * length)),
+        ticks => [0.0, 0.25, 0.5, 0.75, 1.0].map(|part| format!("{:.*} s", if length < 10.0 { 2 } else { 0 }, part * length)),
         spent => state.spent,
         calls => state.calls.len(),
         entries => in_order(&record.tree, None).into_iter().map(entry).collect::<Vec<_>>(),

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
-use amends_lean::text::{position_of, relocate};
+use amends_lean::text::{position_of, relocate_all};
 use amends_lean::{Source, Span};
 use amends_protocol::{Event, HolePlace, RunEvent};
 use amends_store::Journal;
@@ -18,10 +18,8 @@ impl Frozen {
     /// The file as it is now, with each of the `wanted` holes that is still there, and its index.
     pub(super) fn today(&self, wanted: impl Fn(usize) -> bool) -> Result<(Selection, Vec<usize>)> {
         let source = Source::read(&self.path)?;
-        let follow = |index: usize| match **source.text() == *self.text {
-            true => Some((self.holes[index], index)),
-            false => Some((relocate(&self.text, self.holes[index], source.text())?, index)),
-        };
+        let moved = relocate_all(&self.text, &self.holes, source.text());
+        let follow = |index: usize| Some((moved[index]?, index));
         let holes = (0..self.holes.len()).filter(|&index| wanted(index)).filter_map(follow);
         let (places, indices): (Vec<Span>, _) = holes.unzip();
         let path = self.path.canonicalize().map_err(amends_lean::Error::at(&self.path))?;

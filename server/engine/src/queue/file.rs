@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use amends_lean::text::{line_around, position_of, relocate};
+use amends_lean::text::{line_around, position_of, relocate_all};
 use amends_lean::{Audited, Candidate, Document, Hole, Source, Span};
 use amends_protocol::{Event, HolePlace, HoleReport, Settings};
 use serde_json::json;
@@ -411,8 +411,10 @@ impl<'a> FileJob<'a> {
             self.source = new;
             return Ok(());
         }
-        for mut item in std::mem::take(&mut self.queue) {
-            match relocate(self.source.text(), item.span, new.text()) {
+        let spans = self.queue.iter().map(|item| item.span).collect::<Vec<_>>();
+        let moved = relocate_all(self.source.text(), &spans, new.text());
+        for (mut item, moved) in std::mem::take(&mut self.queue).into_iter().zip(moved) {
+            match moved {
                 Some(span) => {
                     item.span = span;
                     self.queue.push_back(item);

@@ -143,12 +143,7 @@ impl Common<'_> {
     fn settings(&self, file: &Selection) -> Result<Settings> {
         let settings = self.context.engine.config.settings(&file.path)?;
         if let Work::Merge(_) = self.queue.work {
-            return Ok(Settings {
-                model: None,
-                planner_model: None,
-                worker_model: None,
-                ..settings
-            });
+            return Ok(settings.without_models());
         }
         check_provers(&settings)?;
         match &self.queue.work {

@@ -184,6 +184,10 @@ impl Work for Proving {
             return Ok(Step::End(End(Ending::Moot, why.to_owned())));
         };
         context.emit(Event::HoleStarted { place: place_of(&hole, &snapshot.path) });
+        // With its first proof, this hole handed the rest of the budget to those behind it.
+        let has_passed_on = self.found.is_some() && context.update_job(|job| job.holes_left > 1);
+        let settings =
+            &if has_passed_on { settings.clone().without_models() } else { settings.clone() };
         let proof = match self.verify(&hole).await? {
             Some(proof) => proof,
             None => match Box::pin(solve_by(
