@@ -79,7 +79,8 @@ fn interface() -> clap::Command {
     Arguments::command().mut_subcommands(describe)
 }
 
-#[tokio::main(worker_threads = 2)]
+// With fewer workers, busy runs would leave none to fire the timers that an editor waits for.
+#[tokio::main(worker_threads = 4)]
 async fn main() {
     let arguments = Arguments::from_arg_matches(&interface().get_matches())
         .unwrap_or_else(|error| error.exit());
