@@ -20,7 +20,7 @@ use crate::state::{Shared, is_lean, path_of, real};
 
 const RESULTS: usize = 3;
 /// Some editors hold back Lean's own hover until ours has answered.
-pub const HASTE: Duration = Duration::from_millis(8);
+pub const HASTE: Duration = Duration::from_millis(4);
 pub const PATIENCE: Duration = Duration::from_secs(1);
 const REMEMBERED: usize = 256;
 const LONGEST_LINE: usize = 240;
