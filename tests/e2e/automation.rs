@@ -28,9 +28,9 @@ fn a_neighbours_proof_is_carried_over_with_the_projects_own_tactic() {
 #[test]
 fn a_wrapper_hands_over_to_its_namesake() {
     let text = "structure Box where\n  n : Nat\n\
-        def Box.gcd (a b : Box) := a.n.gcd b.n\ndef Box.lcm (a b : Box) := a.n.lcm b.n\n\
-        theorem Box.gcd_mul_lcm (a b : Box) : a.gcd b * a.lcm b = a.n * b.n := by\n  sorry\n";
-    assert!(proofs(text)[0].contains("Nat.gcd_mul_lcm"));
+        def Box.gcd (a b : Box) : Box := ⟨a.n.gcd b.n⟩\ndef Box.Divides (a b : Box) := a.n ∣ b.n\n\
+        theorem Box.gcd_dvd_left (a b : Box) : (a.gcd b).Divides a := by\n  sorry\n";
+    assert!(proofs(text)[0].contains("Nat.gcd_dvd_left"));
 }
 
 #[test]

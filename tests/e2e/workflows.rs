@@ -151,6 +151,6 @@ fn an_editor_repairs_at_the_error_and_reports_only_on_saved_files() {
         client.request("amends/whiteboard", run)[0]["markdown"]
             .as_str()
             .unwrap()
-            .contains("1  declarations")
+            .contains("declarations: 1")
     );
 }

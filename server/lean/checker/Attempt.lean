@@ -61,7 +61,12 @@ def Goal.run (goal : Goal) (candidate : Candidate) (source : String) (heartbeats
     let elaborate := Term.withDeclName goal.declaration do
       let tactic ← if candidate.isTerm then `(tactic| exact $(⟨candidate.stx⟩)) else pure ⟨candidate.stx⟩
       Term.withSynthesize (Tactic.run goal.id (Tactic.withoutRecover (Tactic.evalTactic tactic)))
-    let left ← elaborate.run' { errToSorry := false } { levelNames }
+    let locals ← getLCtx
+    let sectionFVars := goal.sectionIds.foldl (init := {}) fun (found : NameMap Expr) id =>
+      match locals.findDecl? fun it => if it.userName == id.eraseMacroScopes then it.toExpr else none with
+      | some value => found.insert id value
+      | none => found
+    let left ← elaborate.run' { errToSorry := false, sectionFVars } { levelNames }
     return (left, statements, ← instantiateMVars (.mvar goal.id), ← getMCtx)
   let start := { goal.core with infoState := { enabled := searches }, messages := {} }
   match ← runIn goal.context start source heartbeats cancel action with

@@ -59,7 +59,7 @@ def Placed.getHoles (command : Placed) (cancel : IO.CancelToken) : IO (Array Hol
   let mut holes := #[]
   if command.after.infoState.enabled then
     discard (messagesOf command.after cancel)
-    holes ← findHoles command.stx (infoTreesOf command.after)
+    holes ← findHoles command.stx (infoTreesOf command.after) command.before.scopes.head!.varUIds
   command.holes.set holes
   return holes
 

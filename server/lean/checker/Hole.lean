@@ -12,6 +12,8 @@ structure Goal where
   id : MVarId
   /-- Instances that were found for any goal of the hole. Finding them is most of a step's time. -/
   instances : IO.Ref SynthInstanceCache
+  /-- The names by which local notations know the variables of their section. -/
+  sectionIds : Array Name := #[]
 
 def Goal.declaration (goal : Goal) : Name := goal.context.parentDecl?.getD `_amends
 
@@ -106,12 +108,13 @@ private def goalOf (context : ContextInfo) : Info → IO (Option Goal)
   | .ofTermInfo info => goalOfTerm context info
   | _ => return none
 
-def findHoles (command : Syntax) (trees : PersistentArray InfoTree) : IO (Array Hole) := do
+def findHoles (command : Syntax) (trees : PersistentArray InfoTree) (sectionIds : Array Name) :
+    IO (Array Hole) := do
   let visited := trees.foldl (visits none) #[]
   (writtenHoles command).filterMapM fun stx => do
     let some span := Span.of? stx | return none
     let goals ← (visited.filter (Span.of? ·.2.stx == span)).filterMapM fun (context, info) =>
-      goalOf context info
+      return (← goalOf context info).map ({ · with sectionIds })
     return some { span, isTactic := isTacticHole stx, goals, reached := ← IO.mkRef {},
                   lemmas := ← IO.mkRef none }
 

@@ -174,9 +174,7 @@ impl Pool {
 impl Inner {
     fn processes(&self) -> Vec<(Arc<Process>, u64)> {
         let mut warm = self.warm.lock().expect("not poisoned");
-        if warm.extract_if(.., |checker| checker.strong_count() == 0).count() > 0 {
-            platform::return_free_memory();
-        }
+        warm.retain(|checker| checker.strong_count() > 0);
         let processes = warm.iter().filter_map(|checker| checker.upgrade()?.process());
         processes
             .filter_map(|process| platform::private_memory(process.id).map(|it| (process, it)))

@@ -10,4 +10,4 @@ pub use files::{copy_ownership, lock_advisory, private_folder};
 pub use group::{Group, give_way, output, run, spawn};
 pub use memory::{private_memory, total_memory};
 pub use sandbox::Sandbox;
-pub use this_process::{at_low_priority, exit_now, return_free_memory, stop_signal};
+pub use this_process::{at_low_priority, exit_now, stop_signal};

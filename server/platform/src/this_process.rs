@@ -38,17 +38,13 @@ pub fn at_low_priority<T: Send>(work: impl FnOnce() -> T + Send) -> T {
         });
         thread.join()
     });
-    return_free_memory();
-    outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-}
-
-/// glibc would keep what has been freed for as long as the editor is open.
-pub fn return_free_memory() {
+    // A build frees hundreds of megabytes, which glibc would keep for as long as the editor is open.
     // SAFETY: it touches only memory that is free.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
         libc::malloc_trim(0)
     };
+    outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 fn lower_priority() {

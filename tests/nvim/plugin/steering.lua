@@ -117,6 +117,16 @@ function scenarios.pausing_and_interrupting()
   t.same(model.asked("# Step 2", "the user interrupted it"), 1)
 end
 
+-- The total comes with the first of several changes, so it can be ahead of the runs.
+local function wait_until_running(count)
+  t.see(require("amends").status, count .. " running")
+  t.wait("each run's own change", function()
+    return #vim.tbl_filter(function(run)
+      return run.phase == "running"
+    end, require("amends.runs").list()) == count
+  end)
+end
+
 function scenarios.a_command_finds_its_run()
   t.edit(
     "Which.lean",
@@ -131,13 +141,13 @@ function scenarios.a_command_finds_its_run()
   for line = 3, 5 do
     vim.cmd(line .. "Amends prove")
   end
-  t.see(require("amends").status, "3 running")
+  wait_until_running(3)
   t.keys("4G<Plug>(amends-stop)")
-  t.see(require("amends").status, "2 running")
+  wait_until_running(2)
   t.keys("gg<Plug>(amends-stop)")
   t.same(#t.question().labels, 2)
   t.choose("^a ")
-  t.see(require("amends").status, "1 running")
+  wait_until_running(1)
   t.release()
   t.see(t.code, "1 < 2 := sorry", "2 < 3 := sorry", "3 < 4 := by omega")
 end

@@ -191,8 +191,12 @@ impl Run {
 
     /// Apply holds for the proposal that the user saw, however that is laid out, and for no other.
     fn take_proposal(&mut self, shown: String, assumes: Vec<String>) {
-        let is_same = |old: &String| old.split_whitespace().eq(shown.split_whitespace());
-        self.is_accepted &= self.proposal.as_ref().is_some_and(is_same) && self.assumes == assumes;
+        // It loses a helper when the user puts that into the file.
+        let was_seen = |part: &str| {
+            let mut seen = self.proposal.iter().flat_map(|old| old.split("\n\n"));
+            seen.any(|old| old.split_whitespace().eq(part.split_whitespace()))
+        };
+        self.is_accepted &= shown.split("\n\n").all(was_seen) && self.assumes == assumes;
         self.revision += u32::from(self.proposal.as_ref() != Some(&shown));
         (self.proposal, self.assumes) = (Some(shown), assumes);
     }
@@ -302,7 +306,7 @@ mod tests {
     fn apply_holds_only_for_what_the_user_saw() {
         let is_still_accepted = |shown: &str, assumes| {
             let mut run = run("prove");
-            run.take_proposal("by\n  simp".into(), Vec::new());
+            run.take_proposal("theorem a : A := b\n\nby\n  simp".into(), Vec::new());
             run.is_accepted = true;
             run.take_proposal(shown.into(), assumes);
             run.is_accepted
