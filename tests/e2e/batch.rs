@@ -62,9 +62,11 @@ fn slurm_runs_an_array_and_a_requeued_shard_repeats_nothing() {
     eventually("the shard ends", || (states()[0] == "interrupted").then_some(()));
     assert!(scratch.read(".amends/batch/log-0.txt").contains("stopped on request"));
     std::fs::remove_file(scratch.root.join("hold")).unwrap();
+    let is_queued = || cluster.control(&["show", "job", &task]).stdout.find("JobState=PENDING");
+    eventually("the shard is queued again", is_queued);
+    // Slurm would wait for minutes. It refuses a start in the second in which it ended the last.
+    cluster.control(&["update", &format!("JobId={task}"), "StartTime=now+5"]).exits(0);
     eventually("every shard is finished", || {
-        // Slurm makes a requeued job wait for minutes.
-        cluster.control(&["update", &format!("JobId={task}"), "StartTime=now"]);
         std::thread::sleep(std::time::Duration::from_millis(500));
         (states() == ["finished"; 3]).then_some(())
     });
