@@ -7,6 +7,8 @@ mod checker;
 #[path = "../e2e/client.rs"]
 mod client;
 mod editor;
+mod interfaces;
+mod scale;
 mod soak;
 #[path = "../e2e/support.rs"]
 mod support;
@@ -51,13 +53,14 @@ impl Workload {
     }
 }
 
+pub fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
+    let started = Instant::now();
+    let result = work();
+    (started.elapsed(), result)
+}
+
 pub fn median(runs: usize, mut work: impl FnMut()) -> Duration {
-    let time = |_| {
-        let started = Instant::now();
-        work();
-        started.elapsed()
-    };
-    let mut times = (0..runs).map(time).collect::<Vec<_>>();
+    let mut times = (0..runs).map(|_| timed(&mut work).0).collect::<Vec<_>>();
     times.sort();
     times[runs / 2]
 }
@@ -75,15 +78,19 @@ pub fn row(what: &str, time: Duration, reference: Duration, target: Option<f64>)
 }
 
 fn main() {
-    if std::env::args().any(|argument| argument == "editor") {
-        return editor::requests();
-    }
-    if std::env::args().any(|argument| argument == "soak") {
-        return soak::run();
-    }
     let file =
         std::env::args().find(|argument| argument.ends_with(".lean")).unwrap_or(FILE.to_owned());
-    let workload = Workload::new(&file);
+    match std::env::args().nth(1).as_deref() {
+        Some("editor") => editor::requests(),
+        Some("interfaces") => interfaces::run(&file),
+        Some("scale") => scale::run(),
+        Some("soak") => soak::run(),
+        _ => beside_peers(&file),
+    }
+}
+
+fn beside_peers(file: &str) {
+    let workload = Workload::new(file);
     println!("{file}, hole at line {} of {}", workload.hidden_line, workload.text.lines().count());
     row("cold `lake env lean`", workload.cold, workload.cold, None);
     checker::candidates(&workload);

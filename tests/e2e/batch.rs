@@ -118,6 +118,7 @@ fn merging_trusts_no_result_and_lists_what_is_missing() {
     );
     let merged = batch(&scratch, "merge --json").exits(1);
     assert_eq!(merged.field("status"), ["unproved", "unproved", "proved", "error"]);
+    assert!(merged.field("message")[0].contains("today's text. Lean"), "{}", merged.stdout);
     assert_eq!(merged.field("message")[3], "shard 1 has no result for it");
     assert_eq!(scratch.read("A.lean").matches("sorry").count(), 2);
     assert_eq!(scratch.lean_errors("A.lean"), [""; 0]);

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::client::McpClient;
 use crate::scripted::{DIRECT, FROM_LEMMAS, LEMMAS, PROBLEM};
-use crate::support::Scratch;
+use crate::support::{Scratch, eventually};
 
 fn project() -> (McpClient, Scratch) {
     let scratch = Scratch::with_project();
@@ -121,4 +121,20 @@ fn bad_calls_are_errors_that_name_their_cause() {
         let error = client.call(tool, arguments).unwrap_err();
         assert!(error.contains(words), "{tool}: {error}");
     }
+}
+
+#[test]
+fn a_checker_stays_warm_through_workflows_and_those_of_other_files_do_not_pile_up() {
+    let (mut client, scratch) = project();
+    scratch.write("Lib/Other.lean", "theorem other : 1 < 2 := sorry\n");
+    client.call("lean_workflow", json!({ "name": "axioms", "targets": ["Lib.lean"] })).unwrap();
+    let checker = scratch.checker().unwrap();
+    for name in ["axioms", "review", "prove"] {
+        client.call("lean_workflow", json!({ "name": name, "dry_run": true })).unwrap();
+    }
+    client.call("lean_sorries", json!({})).unwrap();
+    eventually("only the first checker is left", || {
+        let all = scratch.processes().into_iter().filter(|(_, line)| line.contains("/checker-"));
+        all.map(|(id, _)| id).eq([checker]).then_some(())
+    });
 }

@@ -164,3 +164,23 @@ fn a_damaged_or_unbuildable_checker_does_not_stop_a_proof() {
     std::fs::create_dir_all(folder.join("Program.olean/in the way")).unwrap();
     assert!(prove(None).contains("using plain `lean`"));
 }
+
+#[test]
+fn a_projects_own_code_sees_no_key_whatever_its_variable_is_called() {
+    let scratch = Scratch::with_file("Lib.lean", "theorem t : True := sorry\n");
+    scratch.configure("[models.m]\nprovider = \"openai\"\nid = \"m\"\nkey_variable = \"LAB_PASS\"");
+    for command in ["sorries", "index"] {
+        let lakefile = format!(
+            "import Lake\nopen Lake DSL\npackage lib\nlean_lib Lib\n\
+             #eval show IO Unit from do IO.FS.writeFile \"{command}\" (toString (← [\"LAB_PASS\", \"MY_TOKEN\", \"LAB\"].mapM (IO.getEnv ·)))\n"
+        );
+        scratch.write("lakefile.lean", lakefile);
+        let mut amends = scratch.command(AMENDS);
+        amends
+            .arg(command)
+            .envs([("LAB_PASS", "a"), ("MY_TOKEN", "b"), ("LAB", "c")])
+            .output()
+            .unwrap();
+        assert_eq!(scratch.read(command), "[none, none, (some c)]");
+    }
+}

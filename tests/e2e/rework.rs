@@ -152,3 +152,11 @@ fn a_model_refactors_through_the_gate() {
             && stage.scratch.lean_errors("A.lean").is_empty()
     );
 }
+
+#[test]
+fn golf_leaves_a_proof_past_its_limit_alone() {
+    let steps = format!("  -- {}\n  skip\n", "prose ".repeat(6000));
+    let text = format!("theorem t : 1 < 2 := by\n  skip\n{steps}  decide\n");
+    let (new, ran) = reworked(&text, &["golf"], 0);
+    assert_eq!((new, ran.field("message")), (text, vec!["it is longer than 32 kB".to_owned()]));
+}

@@ -20,6 +20,10 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{Exit, workflow};
 
+/// glibc's keeps each thread's peak, so a server would grow with every thread that has searched.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Turns `sorry` into checked Lean 4 proofs.
 ///
 /// Exit status: 0 done and nothing left, 1 something left, 2 could not do the job.

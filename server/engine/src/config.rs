@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use amends_lean::{Project, read_text_file};
 use amends_protocol::{GivenKeys, Settings};
-use toml::Table;
+use toml::{Table, Value};
 
 use crate::{Error, Result};
 
@@ -24,6 +24,9 @@ impl Config {
     pub fn load(flags: impl serde::Serialize) -> Result<Config> {
         let user =
             Config::user_file().map(|path| read_table(&path)).transpose()?.unwrap_or_default();
+        let models = user.get("models").and_then(Value::as_table).into_iter().flatten();
+        let variables = models.filter_map(|(_, model)| model.get("key_variable")?.as_str());
+        amends_lean::withhold_variables(variables.map(str::to_owned));
         let flags = Table::try_from(flags).map_err(|error| Error::Input(error.to_string()))?;
         Ok(Config { user, flags, ..Config::default() })
     }

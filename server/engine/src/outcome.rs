@@ -7,7 +7,7 @@ use amends_lean::{Audited, Candidate, Hole, Judgement};
 use amends_protocol::{HoleListing, HolePlace, HoleReport, Status};
 use amends_store::NOT_CHECKED;
 
-use crate::sketch::PROOF_TIME;
+use crate::sketch::{PROOF_TIME, feedback_on};
 use crate::{Error, Result, Solved};
 
 /// A proof that has passed all but the gate's last layer.
@@ -19,19 +19,23 @@ pub struct Found {
 }
 
 impl Found {
-    /// A proof that was found for an earlier text, if it passes at `hole`.
-    pub async fn judged(hole: &Hole, candidate: &Candidate, by: &str) -> Result<Option<Found>> {
+    /// A proof that was found for an earlier text, judged at `hole`. The inner error says why it fails.
+    pub async fn judged(
+        hole: &Hole,
+        candidate: &Candidate,
+        by: &str,
+    ) -> Result<Result<Found, String>> {
         // The user may have put some of its helpers into the file meanwhile.
         let above = &hole.document().text()[..hole.command.start];
         let candidate = crate::lemmas::without_declared(candidate, above);
         Ok(match hole.judge(&candidate, PROOF_TIME).await? {
-            Judgement::Passed(audited) => Some(Found { audited: *audited, by: by.to_owned() }),
-            _ => None,
+            Judgement::Passed(audited) => Ok(Found { audited: *audited, by: by.to_owned() }),
+            refusal => Err(feedback_on(&refusal)),
         })
     }
 
     pub async fn again(&self, hole: &Hole) -> Result<Option<Found>> {
-        Found::judged(hole, &self.audited.candidate, &self.by).await
+        Ok(Found::judged(hole, &self.audited.candidate, &self.by).await?.ok())
     }
 }
 
@@ -45,6 +49,10 @@ pub enum Outcome {
     Refuted(String),
     /// With how far the search got.
     Unproved(String),
+    /// Unproved although a proof was found, since the gate refused that for this reason.
+    Refused(String),
+    /// Unproved, since the user stopped the search.
+    Stopped,
     Data,
     /// A proof that stays as it was, for this reason.
     Unchanged(String),
@@ -55,7 +63,7 @@ pub enum Outcome {
 impl Outcome {
     pub(crate) fn of_error(error: &Error) -> Outcome {
         match error {
-            Error::Stopped => Outcome::Unproved(error.to_string()),
+            Error::Stopped => Outcome::Stopped,
             _ => Outcome::Error(error.to_string()),
         }
     }
@@ -70,7 +78,10 @@ impl Outcome {
             }
             Outcome::Informal(_) => (Status::Informal, Some(NOT_CHECKED.to_owned())),
             Outcome::Refuted(message) => (Status::Refuted, Some(message.clone())),
-            Outcome::Unproved(message) => (Status::Unproved, Some(message.clone())),
+            Outcome::Unproved(message) | Outcome::Refused(message) => {
+                (Status::Unproved, Some(message.clone()))
+            }
+            Outcome::Stopped => (Status::Unproved, Some(Error::Stopped.to_string())),
             Outcome::Unchanged(message) => (Status::Unchanged, Some(message.clone())),
             Outcome::Data => {
                 (Status::Data, Some("a missing value, not a missing proof".to_owned()))
@@ -102,6 +113,7 @@ impl Solved {
             message,
             run: self.run.clone(),
             remembered: false,
+            was_stopped: matches!(self.outcome, Outcome::Stopped),
             script: found.map(|it| it.candidate.proof.clone()),
         }
     }

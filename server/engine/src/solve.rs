@@ -113,7 +113,7 @@ pub async fn solve_by(
             {
                 start.found = Some((**found).clone());
             }
-            Outcome::Unproved(_) => {}
+            Outcome::Unproved(_) | Outcome::Refused(_) => {}
             _ => return Ok(fallback.into()),
         }
         let result = fallback.status().1.filter(|_| start.found.is_none());
@@ -124,7 +124,9 @@ pub async fn solve_by(
     }
     if limits.is_spent() && start.saved.is_none() {
         return Ok(match fallback {
-            Outcome::Unproved(how_far) => Outcome::Unproved(format!("{how_far}; {BUDGET_USED}")),
+            Outcome::Unproved(how_far) | Outcome::Refused(how_far) => {
+                Outcome::Unproved(format!("{how_far}; {BUDGET_USED}"))
+            }
             other => other,
         }
         .into());

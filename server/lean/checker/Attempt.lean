@@ -36,13 +36,21 @@ private def parseWith (parser : Parser.ParserFn) (goal : Goal) (source : String)
     throw s!"the proof ends before `{rest.headD ""}`; check the indentation and the brackets"
   return state.stxStack.back
 
+private def parseTerm (goal : Goal) (source : String) : Except String Candidate :=
+  return { stx := ← parseWith Parser.termParser.fn goal source, isTerm := true }
+
 def parseCandidate (goal : Goal) (source : String) : Except String Candidate :=
   match parseWith Parser.Tactic.tacticSeq.fn goal source with
   | .ok stx => .ok { stx, isTerm := false }
-  | .error error =>
-    match parseWith Parser.termParser.fn goal source with
-    | .ok stx => .ok { stx, isTerm := true }
-    | .error _ => .error error
+  | .error error => (parseTerm goal source).mapError fun _ => error
+
+/-- Whether tactics also read as a term that begins with a known name, as `funext h` does. -/
+private def isAlsoTerm (goal : Goal) (source : String) (cancel : IO.CancelToken) : IO Bool := do
+  let (.ok { isTerm := false, .. }, .ok term) := (parseCandidate goal source, parseTerm goal source)
+    | return false
+  let some head := term.stx.find? (·.isIdent) | return false
+  goal.inspect cancel do
+    return (← resolveLocalName head.getId).isSome || !(← resolveGlobalName head.getId).isEmpty
 
 structure Ran where
   goals : Array Goal
@@ -194,8 +202,8 @@ private partial def namesUsed (before after : Environment) (proof : Expr) : Arra
     | false, some (.thmInfo info) => namesUsed before after info.value |>.push (displayName name)
     | _, _ => #[displayName name]
 
-def attempt (hole : Hole) (request : AttemptRequest) (rules : Rules) (cancel : IO.CancelToken) :
-    IO Json := do
+private def attemptAs (parse : Goal → String → Except String Candidate) (hole : Hole)
+    (request : AttemptRequest) (rules : Rules) (cancel : IO.CancelToken) : IO Json := do
   let source := request.candidate
   let mut left := #[]
   let mut suggestions := #[]
@@ -204,7 +212,7 @@ def attempt (hole : Hole) (request : AttemptRequest) (rules : Rules) (cancel : I
   let mut isTerm := false
   let mut recurses := false
   for goal in ← hole.follow request.toGoalPath rules cancel do
-    let candidate ← match parseCandidate goal source with
+    let candidate ← match parse goal source with
       | .ok candidate => pure candidate
       | .error error => return json% { outcome: "unparsed", message: $error }
     if let some objection := rules.objection? ⟨0, source.utf8ByteSize⟩ candidate.stx then
@@ -234,6 +242,17 @@ def attempt (hole : Hole) (request : AttemptRequest) (rules : Rules) (cancel : I
     outcome: "ran", goals: $(← left.mapM (·.summary request.explain cancel)), isTerm: $isTerm,
     suggestions: $suggestions, assumes: $(assumed.map displayName), uses: $uses,
     recurses: $recurses }
+
+/-- Automation writes only tactics. Anyone else, who wants an explanation, may have meant a term. -/
+def attempt (hole : Hole) (request : AttemptRequest) (rules : Rules) (cancel : IO.CancelToken) :
+    IO Json := do
+  let closes (result : Json) := result.getObjValD "goals" == .arr #[]
+  let result ← attemptAs parseCandidate hole request rules cancel
+  if closes result || !request.explain then return result
+  let goals ← hole.follow request.toGoalPath rules cancel
+  unless ← goals.allM (isAlsoTerm · request.candidate cancel) do return result
+  let asTerm ← attemptAs parseTerm hole request rules cancel
+  return if closes asTerm then asTerm else result
 
 /-- Builds the index behind `exact?`. Cancelling that would throw the work away. -/
 def warmLibrarySearch (goal : Goal) : IO Unit := do

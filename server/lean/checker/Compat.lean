@@ -128,11 +128,25 @@ partial def suggestionsIn (map : FileMap) : InfoTree → Array (Span × String)
   | .node _ children => children.toArray.flatMap (suggestionsIn map)
   | _ => #[]
 
+/-- The entries of `new`, but for the branches that it shares with `old`. -/
+private partial def unshared (old new : PersistentHashMap.Node Name ConstantInfo) :
+    Array (Name × ConstantInfo) :=
+  if unsafe ptrEq old new then #[] else match new with
+  | .collision names infos _ => names.zip infos
+  | .entries entries => entries.zipIdx.flatMap fun
+    | (.null, _) => #[]
+    | (.entry name info, _) => #[(name, info)]
+    | (.ref branch, index) =>
+      let twin? := match old with
+        | .entries twins => if let some (.ref twin) := twins[index]? then some twin else none
+        | _ => none
+      unshared (twin?.getD (.entries #[])) branch
+
 /-- The constants of this file that the kernel has in `new` and had not in `old`. -/
 def constantsAdded (old new : Environment) : Std.HashMap Name ConstantInfo :=
   let old := old.toKernelEnv
-  new.toKernelEnv.constants.foldStage2 (s := {}) fun added name info =>
-    if (old.find? name).isSome then added else added.insert name info
+  let candidates := unshared old.constants.map₂.root new.toKernelEnv.constants.map₂.root
+  .ofList (candidates.filter (old.find? ·.1 |>.isNone)).toList
 
 /-- Has the kernel check `constants` afresh on top of `env`, whatever options were in force. -/
 def replayInKernel (env : Environment) (constants : Std.HashMap Name ConstantInfo) : IO Unit := do

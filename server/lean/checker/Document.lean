@@ -106,6 +106,8 @@ def Workspace.create (workspace : Workspace) (key text : String) (limit := text.
   let (_, first, _) ← Parser.parseHeader input
   let mut commands := #[]
   for other in ← workspace.documents.get do
+    -- Comparing texts is dear, and one with no more commands than these cannot offer more.
+    if (← other.commands.get).size ≤ commands.size + 1 then continue
     let shared := (← unchangedCommands other text).takeWhile (·.span.stop ≤ limit)
     if shared.size > commands.size then commands := shared
   return { key, input, first, commands := ← IO.mkRef commands, lock := ← Std.Mutex.new () }
@@ -154,11 +156,20 @@ def Workspace.command? (workspace : Workspace) (document : Document) (index : Na
       if (← document.commands.get).size == commands.size then workspace.extend document vet cancel
   return (← document.commands.get)[index]?
 
+/-- How many of the commands elaborated so far end, with their blanks, before `offset`. -/
+def Document.commandsBefore (document : Document) (offset : Nat) : IO Nat := do
+  let commands ← document.commands.get
+  let mut (low, high) := (0, commands.size)
+  while low < high do
+    let middle := (low + high) / 2
+    if commands[middle]?.any (·.next.pos.byteIdx < offset) then low := middle + 1 else high := middle
+  return low
+
 /-- The commands that overlap `span`, without elaborating any beyond it. -/
 def Workspace.commandsIn (workspace : Workspace) (document : Document) (span : Span)
     (cancel : IO.CancelToken) (vet : Vet := fun _ _ => pure false) : IO (Array Placed) := do
   let mut found := #[]
-  let mut index := 0
+  let mut index ← document.commandsBefore span.start
   repeat
     let some command ← workspace.command? document index cancel vet | break
     if command.span.overlaps span then found := found.push command

@@ -41,7 +41,7 @@ private def holes (workspace : Workspace) (request : Json) (cancel : IO.CancelTo
   let span : Span ← field request "span"
   let firstOnly : Bool ← field request "firstOnly"
   let mut found := #[]
-  let mut index := 0
+  let mut index ← document.commandsBefore span.start
   repeat
     let some command ← workspace.command? document index cancel | break
     if command.span.overlaps span then

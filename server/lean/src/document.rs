@@ -11,7 +11,7 @@ use crate::outline::declarations;
 use crate::scan::code_tokens;
 use crate::setup::Setup;
 use crate::text::{Span, Text, position_of};
-use crate::{Catalog, Project, Result, Rules};
+use crate::{Catalog, Error, Project, Result, Rules};
 
 #[derive(Clone)]
 pub struct Document {
@@ -204,6 +204,19 @@ impl Hole {
         limits: Limits,
     ) -> Result<Attempt> {
         self.document.checker.attempt(self.site(), path, candidate, limits).await
+    }
+
+    /// Like [`Hole::attempt`]; none if the candidate runs out of time, stack or memory.
+    pub async fn try_out(
+        &self,
+        path: &GoalPath,
+        candidate: &str,
+        limits: Limits,
+    ) -> Result<Option<Attempt>> {
+        match self.attempt(path, candidate, limits).await {
+            Err(Error::Timeout(_) | Error::Crashed(_)) => Ok(None),
+            attempt => attempt.map(Some),
+        }
     }
 
     /// Describes each goal at `path`; with `explain`, also the definitions that it mentions.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::checker::*;
-use crate::layout::{hang, helpers_edit, layouts, tidy, with_suggestions};
+use crate::layout::{helpers_edit, layouts, tidy, with_suggestions};
 use crate::text::{Edit, Span, Text, apply_edits, position_of};
 use crate::{Document, Error, Hole, Result};
 
@@ -298,15 +298,6 @@ impl Hole {
         let ran = match hole.attempt(&GoalPath::root(), &candidate.proof, limits).await {
             Ok(Attempt::Ran(ran)) => ran,
             Ok(Attempt::Rejected { message }) => return Ok(Judgement::Rejected(message)),
-            // `ext fun x => …` reads as a tactic too, and may have been meant as a term.
-            Ok(Attempt::Failed { message }) if is_also_a_term(&candidate.proof) => {
-                let proof = format!("exact {}", hang(&candidate.proof, 2));
-                let term = Candidate { proof, ..candidate.clone() };
-                return Ok(match Box::pin(self.judge(&term, time)).await? {
-                    passed @ Judgement::Passed(_) => passed,
-                    _ => Judgement::Failed(message),
-                });
-            }
             Ok(Attempt::Unparsed { message } | Attempt::Failed { message }) => {
                 return Ok(Judgement::Failed(message));
             }
@@ -356,10 +347,6 @@ impl Hole {
         }
         Ok(last_refusal.expect("there is always a layout").into())
     }
-}
-
-fn is_also_a_term(proof: &str) -> bool {
-    ["funext ", "ext ", "congr ", "trans "].iter().any(|word| proof.starts_with(word))
 }
 
 /// Running out of time, stack or memory is the candidate's failure. Anything else is ours.

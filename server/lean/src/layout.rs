@@ -267,8 +267,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn a_layout_takes_only_the_hole_and_blanks(
             before in soup(12),

@@ -5,6 +5,7 @@ mod checker;
 mod document;
 mod error;
 mod gate;
+mod keys;
 pub mod layout;
 pub mod outline;
 mod plain;
@@ -29,6 +30,7 @@ pub use checker::{
 pub use document::{Document, Hole};
 pub use error::{Error, Result};
 pub use gate::{Audited, Candidate, Draft, Judgement, VerifiedProof};
+pub use keys::withhold_variables;
 pub use plain::parse_axioms;
 pub use pool::{OpenOptions, Pool, PoolOptions, Tier, cores};
 pub use program::{Built, Program};
@@ -36,20 +38,10 @@ pub use project::{Project, SearchPaths, has_lakefile, is_dependency, lean_files}
 pub use reoutline::reoutline;
 pub use rules::Rules;
 pub use setup::module_path;
-pub use source::{Source, check_writable, read_text_file};
+pub use source::{Source, check_writable, read_file, read_text_file};
 pub use text::{Edit, Span, Text};
 pub use toolchain::{Toolchain, cache_folder};
 pub use warm::{checker_folder, end_checkers};
-
-/// The same cases on every run.
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    proptest::test_runner::Config {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    }
-}
 
 /// Up to `most` awkward pieces of Lean, glued together.
 #[cfg(test)]

@@ -268,8 +268,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn declarations_are_in_order_and_hold_their_parts(text in soup(40)) {
             let mut end = 0;

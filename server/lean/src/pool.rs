@@ -70,6 +70,18 @@ struct Inner {
 #[derive(Clone)]
 pub struct Pool(Arc<Inner>);
 
+/// Closes a file when it is dropped.
+pub struct Visit<'a> {
+    pool: &'a Pool,
+    path: &'a Path,
+}
+
+impl Drop for Visit<'_> {
+    fn drop(&mut self) {
+        self.pool.close(self.path);
+    }
+}
+
 /// How many candidates run at once.
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
@@ -163,6 +175,12 @@ impl Pool {
     /// The private memory of all checkers, in bytes.
     pub fn memory(&self) -> u64 {
         self.0.processes().iter().map(|(_, bytes)| bytes).sum()
+    }
+
+    /// For work that goes through `files` files, whose checkers must not pile up. One that was there
+    /// before is someone else's, and that of a lone file is likely to be wanted again.
+    pub fn visit<'a>(&'a self, path: &'a Path, files: usize) -> Option<Visit<'a>> {
+        (files > 1 && !self.has(path)).then(|| Visit { pool: self, path })
     }
 
     /// Lets go of a file's checker. It ends once no run uses it.

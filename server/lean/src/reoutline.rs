@@ -67,8 +67,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn it_is_the_outline_of_the_new_text(
             parts in prop::collection::vec(soup(4), 12),

@@ -173,8 +173,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn tokens_cover_everything_but_blanks(text in r##"(/-|-/|--|["'\\r#«».a𝕜 \n])*"##) {
             let joined = tokens(&text).map(|token| token.text).collect::<String>();
@@ -184,8 +182,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn tokens_are_in_order_with_only_blanks_between(text in crate::soup(30)) {
             let mut end = 0;

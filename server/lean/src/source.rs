@@ -17,15 +17,19 @@ pub struct Source {
     text: Text,
 }
 
-/// Reads a UTF-8 file whole, refusing one past the size limit.
-pub fn read_text_file(path: &Path) -> Result<String> {
+/// Reads a file whole, refusing one past the size limit.
+pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     // A device or a pipe has no size to look at first.
     let (limit, mut bytes) = (MAX_MEGABYTES << 20, Vec::new());
     let read = fs::File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
     if read.map_err(Error::at(path))? as u64 > limit {
         return Err(Error::TooLarge(path.to_owned(), MAX_MEGABYTES));
     }
-    String::from_utf8(bytes).map_err(|error| {
+    Ok(bytes)
+}
+
+pub fn read_text_file(path: &Path) -> Result<String> {
+    String::from_utf8(read_file(path)?).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         Error::NotUtf8(path.to_owned(), valid.split(|&byte| byte == b'\n').count())
     })
@@ -150,8 +154,6 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::seeded())]
-
         #[test]
         fn a_raw_edit_is_the_same_edit(
             raw in "\u{feff}?(a|𝕜| |\n|\r\n){0,30}",

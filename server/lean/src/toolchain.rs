@@ -7,6 +7,7 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use crate::keys::without_keys;
 use crate::text::digest;
 use crate::{Error, Result, platform};
 
@@ -125,17 +126,6 @@ impl Toolchain {
         command.envs(env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
         command
     }
-}
-
-fn without_keys(program: &Path) -> Command {
-    let mut command = Command::new(program);
-    for (name, _) in env::vars_os() {
-        let upper = name.to_string_lossy().to_uppercase();
-        if ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| upper.contains(word)) {
-            command.env_remove(name);
-        }
-    }
-    command
 }
 
 pub(crate) fn executable(name: &str) -> String {

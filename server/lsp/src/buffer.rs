@@ -167,7 +167,6 @@ impl Buffer {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
@@ -186,8 +185,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
-
         #[test]
         fn positions_agree_with_a_plain_count(text in "(a|é|𝕜|\u{2028}|\n|\r\n){0,60}") {
             let buffer = buffer(&text);

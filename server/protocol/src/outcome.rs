@@ -59,6 +59,9 @@ pub struct HoleReport {
     /// It was not searched again, since nothing that it can see has changed.
     #[serde(default)]
     pub remembered: bool,
+    /// The search was cut short, so this is no result.
+    #[serde(skip)]
+    pub was_stopped: bool,
     /// The proof before it was laid out, for judging it again.
     #[serde(skip)]
     pub script: Option<String>,

@@ -134,7 +134,6 @@ impl RunState {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
     use serde_json::json;
 
     use super::*;
@@ -188,7 +187,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(ProptestConfig::with_cases(64))]
 
         #[test]
         fn every_prefix_of_a_log_replays(events in prop::collection::vec(event(), 1..30)) {

@@ -13,11 +13,11 @@ use crate::embedding::setup::Setup;
 use crate::embedding::{self, Embedder, SMALL_SHARD};
 use crate::error::{Error, Result};
 use crate::hash::hash;
-use crate::library::{Libraries, Scope};
+use crate::library::{Libraries, Library, Scope};
 use crate::progress::{OnProgress, Reporter};
 use crate::request::{Answer, Embeddings, LibraryStatus, Place, Query, Status};
 use crate::shard::Shard;
-use crate::shelf::Shelf;
+use crate::shelf::{Shelf, open_largest};
 use crate::snapshot::{Layer, Snapshot};
 use crate::view::{Position, View};
 use crate::{cache, lock, query, resolve, source};
@@ -131,14 +131,24 @@ impl Index {
             .collect();
         let toolchain = libraries.toolchain.as_ref().filter(|_| depth >= Depth::Compiled);
         let reader = toolchain.map(|toolchain| Reader::new(toolchain, &libraries.compiled));
+        let folder = |library: &Library| shelves.join(format!("{}-{FORMAT}", library.key));
+        let mut open: Vec<_> = old.iter().map(|layer| layer.shard.clone()).collect();
+        // A cold search is mostly this: looking at every source, and opening the large shards.
+        let files: Vec<_> = std::thread::scope(|scope| {
+            let cold = libraries.all.iter().filter(|_| old.is_empty()).map(folder);
+            let opening: Vec<_> = cold.map(|it| scope.spawn(move || open_largest(&it))).collect();
+            let files = libraries.all.iter().map(|it| it.files(&libraries.compiled)).collect();
+            open.extend(opening.into_iter().filter_map(|thread| thread.join().ok()?));
+            files
+        });
         let mut layers = Vec::new();
-        for library in &libraries.all {
+        for (library, files) in libraries.all.iter().zip(files) {
             let shelf = Shelf {
-                folder: shelves.join(format!("{}-{FORMAT}", library.key)),
+                folder: folder(library),
                 library,
-                files: library.files(&libraries.compiled),
+                files,
                 reader: reader.as_ref(),
-                open: RefCell::new(old.iter().map(|layer| layer.shard.clone()).collect()),
+                open: RefCell::new(open.clone()),
                 reporter: Reporter { subject: &library.name, ..reporter },
             };
             layers.extend(shelf.layers(&layers)?);

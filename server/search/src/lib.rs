@@ -47,16 +47,6 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The same cases on every run.
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    proptest::test_runner::Config {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    }
-}
-
 /// Up to `most` of the `pieces`, which have `~` between them, glued together.
 #[cfg(test)]
 fn soup(pieces: &'static str, most: usize) -> impl proptest::strategy::Strategy<Value = String> {

@@ -1,6 +1,6 @@
 //! The libraries that a project can use, and the files of each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use amends_lean::{Project, SearchPaths, Toolchain, lean_files, module_path};
@@ -72,6 +72,15 @@ fn manifest_packages(package: &Path) -> Vec<Value> {
     let manifest: Value =
         serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
     manifest["packages"].as_array().cloned().unwrap_or_default()
+}
+
+/// Those of the `compiled` folders that have modules whose names begin with `top`.
+fn holding(top: &str, compiled: &[PathBuf]) -> Vec<PathBuf> {
+    let has = |folder: &&PathBuf| {
+        folder.join(top).is_dir() || folder.join(format!("{top}.olean")).is_file()
+    };
+    // Lean's own implementation generates little that its source does not show.
+    compiled.iter().filter(|_| top != "Lean").filter(has).cloned().collect()
 }
 
 impl Library {
@@ -166,10 +175,8 @@ impl Library {
 
     fn stamp(&self, module: &str, path: &Path, compiled: &[PathBuf]) -> Option<Stamp> {
         let source = path.metadata().ok()?;
-        // Lean's own implementation generates little that its source does not show.
-        let folders = compiled.iter().filter(|_| module.split('.').next() != Some("Lean"));
         let relative = module_path(module).with_extension("olean");
-        let built = folders.into_iter().find_map(|folder| folder.join(&relative).metadata().ok());
+        let built = compiled.iter().find_map(|folder| folder.join(&relative).metadata().ok());
         // Two checkouts of one revision differ in their times.
         if self.is_pinned {
             return Some(Stamp { source: source.len(), compiled: built.map(|_| 0) });
@@ -182,13 +189,14 @@ impl Library {
 
     /// Its modules as they are on disk now.
     pub fn files(&self, compiled: &[PathBuf]) -> BTreeMap<String, SourceFile> {
-        let mut files = BTreeMap::new();
+        let (mut files, mut holders) = (BTreeMap::new(), HashMap::new());
         for (folder, base) in &self.roots {
             let beside = (folder != base).then(|| folder.with_extension("lean"));
             for path in self.paths_under(folder).into_iter().chain(beside) {
-                if let Some(module) = self.module_name(&path)
-                    && let Some(stamp) = self.stamp(&module, &path, compiled)
-                {
+                let Some(module) = self.module_name(&path) else { continue };
+                let top = module.split('.').next().unwrap_or_default().to_owned();
+                let compiled = holders.entry(top).or_insert_with_key(|top| holding(top, compiled));
+                if let Some(stamp) = self.stamp(&module, &path, compiled) {
                     files.insert(module, SourceFile { path, stamp });
                 }
             }

@@ -40,27 +40,35 @@ struct Cover<'a> {
     missing: Vec<&'a String>,
 }
 
-impl Shelf<'_> {
-    /// The largest first.
-    fn stored(&self) -> Vec<(PathBuf, Stamps)> {
-        let folders = cache::children(&self.folder).filter(|folder| folder.extension().is_none());
-        let mut stored: Vec<(PathBuf, Stamps)> = folders
-            .filter_map(|folder| {
-                let stamps =
-                    serde_json::from_slice(&std::fs::read(folder.join(STAMPS)).ok()?).ok()?;
-                Some((folder, stamps))
-            })
-            .collect();
-        stored.sort_by(|a, b| b.1.len().cmp(&a.1.len()).then(a.0.cmp(&b.0)));
-        stored
-    }
+/// The shards in `folder`, the largest first.
+fn stored(folder: &Path) -> Vec<(PathBuf, Stamps)> {
+    let folders = cache::children(folder).filter(|folder| folder.extension().is_none());
+    let mut stored: Vec<(PathBuf, Stamps)> = folders
+        .filter_map(|folder| {
+            let stamps = serde_json::from_slice(&std::fs::read(folder.join(STAMPS)).ok()?).ok()?;
+            Some((folder, stamps))
+        })
+        .collect();
+    stored.sort_by(|a, b| b.1.len().cmp(&a.1.len()).then(a.0.cmp(&b.0)));
+    stored
+}
 
+fn open_intact(folder: &Path) -> Option<Arc<Shard>> {
+    cache::is_intact(folder).then(|| Shard::open(folder).ok().map(Arc::new))?
+}
+
+/// The shard in `folder` that is all but sure to be needed.
+pub fn open_largest(folder: &Path) -> Option<Arc<Shard>> {
+    open_intact(&stored(folder).first()?.0)
+}
+
+impl Shelf<'_> {
     fn open(&self, folder: &Path) -> Option<Arc<Shard>> {
         let mut open = self.open.borrow_mut();
         if let Some(shard) = open.iter().find(|shard| shard.folder.as_deref() == Some(folder)) {
             return Some(shard.clone());
         }
-        open.push(Arc::new(cache::is_intact(folder).then(|| Shard::open(folder).ok())??));
+        open.push(open_intact(folder)?);
         open.last().cloned()
     }
 
@@ -102,7 +110,7 @@ impl Shelf<'_> {
     }
 
     fn cover(&self) -> Cover<'_> {
-        let mut stored = self.stored();
+        let mut stored = stored(&self.folder);
         loop {
             match self.cover_from(&stored) {
                 Ok(cover) => return cover,
@@ -116,9 +124,8 @@ impl Shelf<'_> {
         for &name in names {
             self.reporter.report(Stage::ReadingSources, modules.len(), names.len())?;
             let SourceFile { path, stamp } = &self.files[name];
-            // A file that is gone, unreadable or not UTF-8 costs only its own declarations.
-            let bytes = std::fs::read(path)
-                .inspect_err(|error| tracing::warn!("{}: {error}", path.display()));
+            // A file that is gone, unreadable or too large costs only its own declarations.
+            let bytes = amends_lean::read_file(path).inspect_err(|error| tracing::warn!("{error}"));
             modules.push(source::read_module(
                 name,
                 &String::from_utf8_lossy(&bytes.unwrap_or_default()),
@@ -148,7 +155,7 @@ impl Shelf<'_> {
 
     /// Another project may have built other modules of a pinned library, so those shards stay.
     fn tidy(&self, layers: &[Layer]) {
-        let stored = self.stored();
+        let stored = stored(&self.folder);
         for folder in cache::children(&self.folder).filter(|folder| folder.is_dir()) {
             let is_used = layers.iter().any(|layer| layer.shard.folder.as_ref() == Some(&folder));
             let has_compiled = stored.iter().any(|(other, stamps)| {

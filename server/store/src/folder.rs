@@ -215,7 +215,6 @@ fn parse(lines: &[u8], path: &Path) -> Result<Vec<Entry>> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
@@ -228,7 +227,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { cases: 32, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(ProptestConfig::with_cases(32))]
 
         #[test]
         fn a_log_cut_anywhere_opens_and_goes_on(

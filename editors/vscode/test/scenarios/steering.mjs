@@ -205,7 +205,12 @@ export default {
     await board.getByText("From before the reload.").waitFor();
     await ui.screenshot("resumable");
     assert.deepEqual(model.requests(), [], "nothing is spent unasked");
-    await ui.lens("Resume").click();
+    // A click is lost if it falls while VS Code, which has just started, redraws its lenses.
+    await until("the click on Resume counts", async () => {
+      await ui.lens("Resume").click({ timeout: 2000 });
+      await ui.lens("Resume").waitFor({ state: "hidden", timeout: 20000 });
+      return true;
+    });
     await ui.shows(DIRECT);
     assert.deepEqual(model.requests(...step(1)), []);
   },

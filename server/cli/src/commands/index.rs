@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use amends_engine::Config;
 use amends_lean::{Project, Toolchain};
 use amends_search::{Depth, Index, Progress, Scope, Stage, Status};
 use anyhow::{Context, Result};
@@ -29,6 +30,8 @@ pub struct Subject {
 impl Subject {
     /// The up-to-date index of the source tree, or of the project around `near`.
     pub fn open(&self, near: Option<&PathBuf>, depth: Depth) -> Result<(Index, Status)> {
+        // Lake may be asked, and the user's file says which variables to keep from it.
+        Config::load(toml::Table::new())?;
         let here = std::env::current_dir().context("the current folder")?;
         let index = Index::new(match &self.source {
             // A tree can be searched with no Lean at all. Its own folder is not asked which Lean

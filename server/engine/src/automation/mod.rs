@@ -93,10 +93,11 @@ pub async fn prove_with(hole: &Hole, options: &Options) -> Result<(Outcome, Vec<
     if search.timeouts > 0 {
         message += &format!(", of which {} gave no result in time", search.timeouts);
     }
-    if let Some(refusal) = refusal {
-        message += &format!("; a proof was found but refused: {refusal}");
-    }
-    Ok(conditional.unwrap_or((Outcome::Unproved(message), Vec::new())))
+    let outcome = match refusal {
+        Some(why) => Outcome::Refused(format!("{message}; a proof was found but refused: {why}")),
+        None => Outcome::Unproved(message),
+    };
+    Ok(conditional.unwrap_or((outcome, Vec::new())))
 }
 
 /// The script as it would best fit the hole's line.

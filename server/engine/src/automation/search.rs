@@ -36,11 +36,7 @@ pub async fn run(
     heartbeats: u64,
 ) -> Result<Option<Attempt>> {
     let time = if hole.document().keeps_goals() { STEP_TIME } else { COLD_STEP_TIME };
-    match hole.attempt(path, tactic, Limits { time, heartbeats, explain: false }).await {
-        Ok(attempt) => Ok(Some(attempt)),
-        Err(Error::Timeout(_) | Error::Crashed(_)) => Ok(None),
-        Err(error) => Err(error.into()),
-    }
+    Ok(hole.try_out(path, tactic, Limits { time, heartbeats, explain: false }).await?)
 }
 
 pub enum Finding {

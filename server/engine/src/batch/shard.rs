@@ -118,10 +118,7 @@ impl Shard {
             Event::Run { entry, .. } if let RunEvent::CallFinished { spent, .. } = entry.event => {
                 self.save(&Line::Spent(spent))
             }
-            // A hole that was cut short has no result.
-            Event::HoleFinished { report }
-                if report.message != Some(Error::Stopped.to_string()) =>
-            {
+            Event::HoleFinished { report } if !report.was_stopped => {
                 let HolePlace { file, line, column, .. } = report.place.clone();
                 let at = self.indices.lock().expect("not poisoned").remove(&(file, line, column));
                 let script = report.script.clone();

@@ -47,6 +47,8 @@ impl Formalization {
             (Rules::new(&settings.allowed_axioms, settings.allow_native), Checked::default());
         for path in paths.iter().filter(|_| !context.is_stopped()) {
             context.activity("asking Lean what is proved");
+            let files = if focus.is_some() { 1 } else { self.declared.files.len() };
+            let _visit = context.engine.pool.visit(path, files);
             let text = self.declared.files[path].text();
             let asking = async {
                 Ok(context.engine.open(path, text, settings).await?.axioms(text.span()).await?)
@@ -61,9 +63,6 @@ impl Formalization {
                     let file = path.strip_prefix(&self.root).unwrap_or(path).display();
                     self.warnings.push(format!("what {file} proves is not known, because {error}"));
                 }
-            }
-            if focus.is_none() {
-                context.engine.pool.close(path);
             }
         }
         for (statement, entry) in self.paper.statements.iter().zip(&mut self.entries) {

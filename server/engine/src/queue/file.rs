@@ -48,6 +48,8 @@ pub struct FileJob<'a> {
     /// Searched, and reported once the proofs among them are written.
     searched: Vec<Item>,
     unwritten: Option<Audited>,
+    /// Kept from a place that needed nothing, as most do in `repair`, for the next.
+    opened: Option<Document>,
     write_by: Instant,
     /// Set once a batch has failed the last layer; then each proof takes it alone.
     confirm_each: bool,
@@ -86,6 +88,7 @@ impl<'a> FileJob<'a> {
             queue: file.places.iter().map(item).collect(),
             searched: Vec::new(),
             unwritten: None,
+            opened: None,
             write_by: Instant::now() + WRITE_INTERVAL,
             confirm_each: false,
             rereads: 0,
@@ -95,6 +98,13 @@ impl<'a> FileJob<'a> {
 
     pub async fn run(&mut self) -> Result<()> {
         let mut holes = 0;
+        if let Work::Rework(Rework::Repair | Rework::Eliminate(_)) = self.common.queue.work
+            && !self.file.is_exact
+        {
+            // Asked about the whole file, Lean checks its proofs side by side, not one by one.
+            let document = self.open_aloud().await?;
+            self.context.unless_stopped(document.notes(document.text().span())).await??;
+        }
         while !self.queue.is_empty() {
             let result = Box::pin(self.search_next()).await;
             self.count(self.queue.len());
@@ -158,6 +168,11 @@ impl<'a> FileJob<'a> {
         }
     }
 
+    async fn open_aloud(&self) -> Result<Document> {
+        self.context.activity(self.context.engine.opening_activity(&self.file.path));
+        self.context.unless_stopped(self.open()).await?
+    }
+
     fn should_write<'o>(&self, outcome: &'o Outcome) -> Option<&'o Audited> {
         let Outcome::Found(found) = outcome else { return None };
         // A reworked proof comes only if it assumes no more than the old one did.
@@ -181,17 +196,16 @@ impl<'a> FileJob<'a> {
             self.searched.push(Item { remembered: Some(report), ..item });
             return Ok(true);
         }
-        let document = match &self.unwritten {
-            Some(audited) => audited.after().clone(),
-            None => {
-                context.activity(context.engine.opening_activity(&self.file.path));
-                context.unless_stopped(self.open()).await??
-            }
+        let document = match (&self.unwritten, self.opened.take()) {
+            (Some(audited), _) => audited.after().clone(),
+            (None, Some(opened)) if *opened.text() == text => opened,
+            _ => self.open_aloud().await?,
         };
         let Some((hole, site)) = context.unless_stopped(self.hole_at(&document, span)).await??
         else {
             self.memory.iter_mut().for_each(|memory| memory.record(&text, span, None));
             self.queue.pop_front();
+            self.opened = Some(document);
             return Ok(false);
         };
         let (started, item) = (Instant::now(), &self.queue[0]);
@@ -229,16 +243,15 @@ impl<'a> FileJob<'a> {
         };
         self.queue[0].spent += started.elapsed();
         let Solved { mut outcome, run } = solved?;
-        // These hang on what other holes have spent, or on the text below, and are not remembered.
-        let mut is_chance =
-            matches!(&outcome, Outcome::Unproved(why) if is_stinted || why.contains("refused"));
         // A proof that is only shown joins no batch, so it takes the last layer now.
         if let (Outcome::Found(found), None) = (&outcome, self.should_write(&outcome))
             && let Err(reason) = found.audited.confirm().await?
         {
-            (outcome, is_chance) = (Outcome::Unproved(reason), true);
+            outcome = Outcome::Refused(reason);
         }
-
+        // These hang on the text below, or on what other holes have spent, and are not remembered.
+        let is_chance = matches!(outcome, Outcome::Refused(_))
+            || is_stinted && matches!(outcome, Outcome::Unproved(_));
         let audited = self.should_write(&outcome).cloned();
         let solved = Solved { outcome, run };
         let report = solved.report(place, Duration::ZERO, false);
@@ -264,13 +277,17 @@ impl<'a> FileJob<'a> {
         hole: &Hole,
         given: Option<&(Candidate, String)>,
     ) -> Result<Solved> {
-        let found = match given {
+        let mut judged = match given {
             Some((candidate, by)) => Found::judged(hole, candidate, by).await?,
-            None => None,
+            None => Err("It was found for another place.".to_owned()),
         };
-        let refused =
-            || Outcome::Unproved("its proof does not pass the gate in today's text".into());
-        Ok(self.still_holds(found).await?.unwrap_or_else(refused).into())
+        if let (Ok(found), true) = (&judged, self.confirm_each) {
+            judged = found.audited.confirm().await?.and(judged);
+        }
+        let refused = |why| {
+            Outcome::Refused(format!("its proof does not pass the gate in today's text. {why}"))
+        };
+        Ok(judged.map_or_else(refused, |found| Outcome::Found(found.into())).into())
     }
 
     /// For rework, the hole is where the proof stands, in a text without it.

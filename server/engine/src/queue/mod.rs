@@ -213,9 +213,10 @@ impl Common<'_> {
                         project.or_insert_with_key(|root| memory::project_digest(root)).clone()
                             + &schedule.graph.digest_of_imports(index)
                     });
-                in_hand.push(
-                    async move { (index, Box::pin(self.work_on(file, lock, imports)).await) },
-                );
+                in_hand.push(async move {
+                    let _visit = context.engine.pool.visit(&file.path, files.len());
+                    (index, Box::pin(self.work_on(file, lock, imports)).await)
+                });
             }
             let Some((index, result)) = in_hand.next().await else {
                 return Ok(goes_on && !context.is_stopped());
@@ -283,7 +284,6 @@ impl Common<'_> {
             let warnings = Box::pin(crate::formalize::keep_in_step(context, &file.path)).await;
             warnings.iter().for_each(|warning| tracing::warn!("{warning:?}"));
         }
-        context.engine.pool.close(&file.path);
         result.map_err(|error| (error.clone(), job.abandon(&error)))
     }
 }

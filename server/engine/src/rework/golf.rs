@@ -13,6 +13,8 @@ use super::script::{blocks, lists, names, replaced, without};
 use super::{Judge, comments};
 use crate::{Found, Result};
 
+/// Each step gives variants as long as the proof, so their size grows with the square of its own.
+pub const MOST_BYTES: usize = 32 << 10;
 /// Those that are not imported fail at once.
 const CLOSERS: [&str; 10] = [
     "rfl",
@@ -147,8 +149,9 @@ pub(super) async fn shorten(judge: &Judge<'_>) -> Result<Option<Found>> {
             .buffered(cores());
         let shorter = loop {
             match timeout_at(end, attempts.next()).await {
-                Ok(Some((true, proof))) => break Some(proof),
-                Ok(Some((false, proof))) => _ = tried.insert(proof),
+                Ok(Some((Ok(true), proof))) => break Some(proof),
+                Ok(Some((Ok(false), proof))) => _ = tried.insert(proof),
+                Ok(Some((Err(error), _))) => return Err(error),
                 _ => break None,
             }
         };

@@ -206,9 +206,9 @@ fn first_fault(draft: &Draft) -> Option<Note> {
     draft.notes.iter().find(|it| successor(it).is_some()).or(draft.errors().next()).cloned()
 }
 
-async fn try_out(hole: &Hole, proof: String) -> Option<(Draft, String)> {
-    let draft = hole.draft(&Candidate::new(&proof), CANDIDATE_TIME).await.ok()?.ok()?;
-    Some((draft, proof)).filter(|it| !it.1.is_empty())
+async fn try_out(hole: &Hole, proof: String) -> Result<Option<(Draft, String)>> {
+    let draft = hole.draft(&Candidate::new(&proof), CANDIDATE_TIME).await?.ok();
+    Ok(draft.zip(Some(proof).filter(|it| !it.is_empty())))
 }
 
 /// The first of `proofs` that has no error, or else the one that gets furthest beyond `draft`.
@@ -217,23 +217,23 @@ async fn best_of(
     draft: &Draft,
     proofs: Vec<String>,
     end: Instant,
-) -> Option<(Draft, String)> {
+) -> Result<Option<(Draft, String)>> {
     let mut drafts = stream::iter(proofs).map(|it| try_out(hole, it)).buffered(cores());
     let mut best = None::<(Draft, String)>;
     while let Ok(Some(next)) = timeout_at(end, drafts.next()).await {
         let to_beat = rank(best.as_ref().map_or(draft, |it| &it.0));
-        best = next.filter(|it| rank(&it.0) < to_beat).or(best);
+        best = next?.filter(|it| rank(&it.0) < to_beat).or(best);
         if best.as_ref().is_some_and(|it| it.0.errors().next().is_none()) {
             break;
         }
     }
-    best
+    Ok(best)
 }
 
 pub(super) async fn mend(judge: &Judge<'_>, engine: &Engine) -> Result<Option<Found>> {
     let hole = &judge.site.hole;
     let end = Instant::now() + judge.settings.time_per_sorry.0 / 2;
-    let Some((mut draft, mut proof)) = try_out(hole, judge.site.proof.clone()).await else {
+    let Some((mut draft, mut proof)) = try_out(hole, judge.site.proof.clone()).await? else {
         return replace(judge).await;
     };
     // Other changes may lead nowhere, and then must not have cost the proof any of its steps.
@@ -248,7 +248,7 @@ pub(super) async fn mend(judge: &Judge<'_>, engine: &Engine) -> Result<Option<Fo
         if new_names.is_empty() {
             changed.splice(0..0, with_more_lemmas(judge, &proof).await?);
         }
-        let mut best = best_of(hole, &draft, changed, end).await;
+        let mut best = best_of(hole, &draft, changed, end).await?;
         let is_renaming = |other: &str| code_tokens(other).count() == code_tokens(&proof).count();
         let is_mended = best
             .as_ref()
@@ -259,7 +259,7 @@ pub(super) async fn mend(judge: &Judge<'_>, engine: &Engine) -> Result<Option<Fo
             let imported = imported_names(engine, &draft, name, halfway).await;
             let mut renamings = changes(&draft, fault, &imported);
             renamings.retain(|it| is_renaming(it));
-            let other = best_of(hole, &draft, renamings, end).await;
+            let other = best_of(hole, &draft, renamings, end).await?;
             best = other.into_iter().chain(best).min_by_key(|it| rank(&it.0));
             new_names.extend(imported);
         }

@@ -240,14 +240,16 @@ impl Site {
         if !possible_holes(&self.proof).is_empty() {
             return Ok(Some(format!("the broken steps have a `sorry` among them: {}", self.fault)));
         }
+        if self.rework == Rework::Golf && self.proof.len() > golf::MOST_BYTES {
+            return Ok(Some(format!("it is longer than {} kB", golf::MOST_BYTES >> 10)));
+        }
         let limits = Limits { time: PROOF_TIME, heartbeats: 1, explain: true };
-        Ok(match self.hole.attempt(&GoalPath::root(), &self.proof, limits).await {
-            Ok(Attempt::Unparsed { message }) if !self.proof.is_empty() => {
+        Ok(match self.hole.try_out(&GoalPath::root(), &self.proof, limits).await? {
+            Some(Attempt::Unparsed { message }) if !self.proof.is_empty() => {
                 Some(format!("it does not parse as one proof: {message}"))
             }
             // The old proof may fail in any way once it runs.
-            Ok(_) | Err(amends_lean::Error::Timeout(_) | amends_lean::Error::Crashed(_)) => None,
-            Err(error) => return Err(error.into()),
+            _ => None,
         })
     }
 }

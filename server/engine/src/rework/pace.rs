@@ -20,12 +20,6 @@ pub struct Pace {
     pub assumes: Vec<String>,
 }
 
-async fn closes(hole: &Hole, proof: &str, heartbeats: u64) -> bool {
-    let limits = Limits { time: PROOF_TIME, heartbeats, explain: false };
-    let attempt = hole.attempt(&GoalPath::root(), proof, limits).await;
-    matches!(attempt, Ok(Attempt::Ran(ran)) if ran.goals.is_empty())
-}
-
 impl Pace {
     /// The error says why the proof is better left alone.
     pub async fn of(hole: &Hole, proof: &str) -> Result<Result<Pace, String>> {
@@ -40,21 +34,23 @@ impl Pace {
             }
         };
         let mut pace = Pace { heartbeats: LEAST_HEARTBEATS, time: started.elapsed(), assumes };
-        while pace.heartbeats < MOST_HEARTBEATS && !pace.is_kept_by(hole, proof).await {
+        while pace.heartbeats < MOST_HEARTBEATS && !pace.is_kept_by(hole, proof).await? {
             pace.heartbeats *= 2;
         }
         Ok(Ok(pace))
     }
 
     /// Whether `proof` closes the hole's goals at this pace. It is a filter, not the gate.
-    pub async fn is_kept_by(&self, hole: &Hole, proof: &str) -> bool {
-        closes(hole, proof, self.heartbeats).await
+    pub async fn is_kept_by(&self, hole: &Hole, proof: &str) -> Result<bool> {
+        let limits = Limits { time: PROOF_TIME, heartbeats: self.heartbeats, explain: false };
+        let attempt = hole.try_out(&GoalPath::root(), proof, limits).await?;
+        Ok(matches!(attempt, Some(Attempt::Ran(ran)) if ran.goals.is_empty()))
     }
 
     /// For a candidate that took `time` through the gate.
     pub async fn allows(&self, hole: &Hole, audited: &Audited, time: Duration) -> Result<bool> {
         let Candidate { helpers, proof } = &audited.candidate;
         let Ok(hole) = hole.below_helpers(helpers, PROOF_TIME).await? else { return Ok(false) };
-        Ok(time <= self.time * 2 + SLACK && self.is_kept_by(&hole, proof).await)
+        Ok(time <= self.time * 2 + SLACK && self.is_kept_by(&hole, proof).await?)
     }
 }

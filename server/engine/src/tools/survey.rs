@@ -186,7 +186,9 @@ impl Toolbox {
     pub(super) async fn sorries(&self, file: Option<String>) -> Result<Value> {
         let target = file.as_deref().map(Target::parse).map_or_else(Target::project, Ok)?;
         let mut holes = Vec::new();
-        for file in select(&[target])? {
+        let files = select(&[target])?;
+        for file in &files {
+            let _visit = self.engine.pool.visit(&file.path, files.len());
             holes.extend(listings(&file.holes(&self.open(&file.path, &file.source).await?).await?));
         }
         Ok(json!({ "holes": holes }))

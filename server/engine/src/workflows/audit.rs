@@ -40,7 +40,9 @@ struct Audit {
 
 async fn audit(context: &Context, targets: &[Target], root: Option<&Path>) -> Result<Vec<Audit>> {
     let (engine, mut audits) = (&context.engine, Vec::new());
-    for file in in_import_order(select_for(targets, Seek::Proofs)?) {
+    let files = in_import_order(select_for(targets, Seek::Proofs)?);
+    for file in &files {
+        let _visit = engine.pool.visit(&file.path, files.len());
         context.activity(format!("checking {}", file.shown.display()));
         let settings = engine.config.settings(&file.path)?;
         let (text, document) =
@@ -85,7 +87,6 @@ async fn audit(context: &Context, targets: &[Target], root: Option<&Path>) -> Re
             declarations,
             unusual,
         });
-        engine.pool.close(&file.path);
     }
     Ok(audits)
 }

@@ -16,15 +16,13 @@ pub async fn review(context: &Context, targets: &[Target]) -> Result<Report> {
     let (engine, files) = (&context.engine, select(targets)?);
     context.emit(Event::Planned { holes: files.iter().map(|it| it.places.len()).sum() });
     let mut report = Report::default();
-    for file in files {
+    for file in &files {
+        let _visit = engine.pool.visit(&file.path, files.len());
         let settings = engine.config.settings(&file.path)?;
         let settings = Settings {
             time_per_sorry: Time(settings.time_per_sorry.0.min(TIME)),
             automation: true,
-            model: None,
-            planner_model: None,
-            worker_model: None,
-            ..settings
+            ..settings.without_models()
         };
         let memory = Memory::of(&file.path, "", &settings);
         for hole in
@@ -47,7 +45,6 @@ pub async fn review(context: &Context, targets: &[Target]) -> Result<Report> {
             (line["advice"], line["workflow"]) = (json!(route.advice), json!(route.workflow));
             report.results.push(line);
         }
-        engine.pool.close(&file.path);
     }
     report.ok = report.results.is_empty();
     if report.ok {

@@ -59,21 +59,25 @@ impl Session {
         job(async move { process.request(request, FILE_TIME).await.map(drop) })
     }
 
-    async fn holes(&self, text: &Text, span: Span, first_only: bool) -> Result<Value> {
-        let mut request =
-            json!({ "op": "holes", "document": text.key(), "span": span, "firstOnly": first_only });
-        let is_known =
-            self.reached.lock().expect("not poisoned").iter().any(|(key, _)| key == text.key());
-        if !is_known {
-            request = with_text(request, text);
-        }
-        let holes = match self.process.request(request.clone(), FILE_TIME).await {
+    fn forget(&self, text: &Text) {
+        self.reached.lock().expect("not poisoned").retain(|(key, _)| key != text.key());
+    }
+
+    /// A request about the user's own text, which is sent only if the process lacks it.
+    async fn ask_file(&self, text: &Text, mut request: Value) -> Result<Value> {
+        request["document"] = text.key().into();
+        match self.process.request(request.clone(), FILE_TIME).await {
             Err(Error::Checker(message)) if message == UNKNOWN_DOCUMENT => {
-                self.reached.lock().expect("not poisoned").clear();
-                self.process.request(with_text(request, text), FILE_TIME).await?
+                self.forget(text);
+                self.process.request(with_text(request, text), FILE_TIME).await
             }
-            reply => reply?,
-        };
+            reply => reply,
+        }
+    }
+
+    async fn holes(&self, text: &Text, span: Span, first_only: bool) -> Result<Value> {
+        let request = json!({ "op": "holes", "span": span, "firstOnly": first_only });
+        let holes = self.ask_file(text, request).await?;
         let mut reached = self.reached.lock().expect("not poisoned");
         if reached.len() > HOLES_REMEMBERED {
             reached.clear();
@@ -181,19 +185,16 @@ impl WarmChecker {
         }
     }
 
-    /// A request about whole commands of the user's own text.
     async fn ask_file<T: DeserializeOwned>(&self, text: &Text, request: Value) -> Result<T> {
-        let request = &with_text(request, text);
-        self.with_session(|session| async move {
-            session.process.request(request.clone(), FILE_TIME).await
-        })
-        .await
+        let request = &request;
+        self.with_session(|session| async move { session.ask_file(text, request.clone()).await })
+            .await
     }
 
     /// Elaborates up to the hole. That takes the file's time, not the next candidate's.
-    async fn reach(session: &Session, site: Site<'_>, again: bool) -> Result<()> {
+    async fn reach(session: &Session, site: Site<'_>) -> Result<()> {
         let place = (site.text.key().to_owned(), site.hole.span.start);
-        if again || !session.reached.lock().expect("not poisoned").contains(&place) {
+        if !session.reached.lock().expect("not poisoned").contains(&place) {
             session.holes(site.text, site.hole.span, true).await?;
         }
         Ok(())
@@ -205,12 +206,13 @@ impl WarmChecker {
     {
         let request = &at_hole(request, site);
         self.with_session(|session| async move {
-            let mut again = false;
             loop {
-                WarmChecker::reach(&session, site, again).await?;
+                WarmChecker::reach(&session, site).await?;
                 let _core = self.cores.acquire().await;
                 match session.process.request(request.clone(), time).await {
-                    Err(Error::Checker(message)) if message == UNKNOWN_DOCUMENT => again = true,
+                    Err(Error::Checker(message)) if message == UNKNOWN_DOCUMENT => {
+                        session.forget(site.text)
+                    }
                     reply => return reply,
                 }
             }

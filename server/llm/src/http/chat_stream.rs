@@ -4,10 +4,13 @@ use serde_json::{Value, json};
 
 use super::{Decoder, append, short_hash, think::ThinkTags};
 use crate::{
-    Error, Stop, ToolCall, Usage,
+    Error, ErrorKind, Stop, ToolCall, Usage,
     progress::{Ending, Progress, items, text},
     provider::Provider,
 };
+
+/// Each fragment is compared with the calls before it.
+const MOST_CALLS: usize = 1000;
 
 pub(super) struct Chunks {
     tags: ThinkTags,
@@ -147,6 +150,10 @@ impl Decoder for Chunks {
         self.content(&delta["content"], progress);
         for fragment in items(&delta["tool_calls"]) {
             self.call(fragment, progress);
+            if self.calls.len() > MOST_CALLS {
+                let message = format!("the reply has more than {MOST_CALLS} tool calls");
+                return Err(Error::new(ErrorKind::TooLarge, message));
+            }
         }
         match text(&choice["finish_reason"]) {
             "" => {}

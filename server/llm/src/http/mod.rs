@@ -287,7 +287,6 @@ fn append(object: &mut Value, field: &str, fragment: &str) {
 mod tests {
     use proptest::prelude::*;
     use proptest::sample::select;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
     use crate::Delta;
@@ -341,8 +340,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
-
         #[test]
         fn a_reply_is_what_was_streamed_whatever_the_events(events in prop::collection::vec(event(), 0..16)) {
             static PLAIN: std::sync::LazyLock<Provider> = std::sync::LazyLock::new(Provider::default);

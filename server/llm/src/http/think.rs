@@ -90,7 +90,6 @@ impl ThinkTags {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
@@ -142,8 +141,6 @@ mod tests {
         [OPEN, CLOSE, "<", "</", "<th", "think>", "ink>", "a", "𝔽", " ", "\u{2003}", "\r\n"];
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
-
         #[test]
         fn only_tags_and_blanks_are_lost_wherever_the_cuts_are(
             pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..12),

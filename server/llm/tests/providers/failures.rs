@@ -102,6 +102,12 @@ fn a_huge_reply_is_refused() {
 }
 
 #[test]
+fn a_flood_of_tool_calls_is_refused() {
+    let flood = (0..1001).fold(Answer::text(""), |answer, _| answer.and_call("a", "{}"));
+    assert_eq!(fail(Wire::Vllm, flood, quick()).0.kind, ErrorKind::TooLarge);
+}
+
+#[test]
 fn nonsense_is_never_an_answer() {
     for wire in Wire::HTTP {
         for body in ["", "<html>", "{}", "data: {\n\n", "data: 3\n\ndata: [DONE]\n\n"] {

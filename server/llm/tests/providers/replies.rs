@@ -4,10 +4,7 @@ use std::sync::Barrier;
 
 use amends_llm::{Effort, Message, Stop};
 use amends_mock_providers::{Answer, Script};
-use proptest::{
-    collection::vec,
-    test_runner::{Config, RngSeed, TestRunner},
-};
+use proptest::{collection::vec, prelude::ProptestConfig, test_runner::TestRunner};
 use serde_json::Value;
 
 use super::*;
@@ -55,12 +52,7 @@ fn a_split_reply_arrives_whole_with_its_usage_and_cost() {
 
 #[test]
 fn where_the_stream_is_cut_makes_no_difference() {
-    let config = Config {
-        cases: 8,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    };
+    let config = ProptestConfig::with_cases(8);
     let words = || {
         vec(
             proptest::sample::select(vec!["∀", "𝔽", "\r\n", "\"", "\\", "data: ", "</th", " "]),

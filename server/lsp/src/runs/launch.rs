@@ -108,7 +108,9 @@ pub async fn launch(
     });
     let is_shutting_down = shared.state().is_shutting_down;
     let lacks_model = shared.update(id, |run| {
-        (run.ending, run.context, run.offer, run.approval) = (Some(ending), None, None, None);
+        run.is_out_of_budget =
+            run.context.take().is_some_and(|it| it.update_job(|job| job.exhausted.is_some()));
+        (run.ending, run.offer, run.approval) = (Some(ending), None, None);
         run.message.clone_from(&message);
         run.revision += 1;
         run.set_clock();
@@ -127,7 +129,8 @@ pub async fn launch(
     let summary = match ending {
         _ if shared.update(id, |run| run.has_proved()) == Some(true) => "proved",
         Ending::Applied => "applied",
-        Ending::Reported => "done",
+        Ending::Reported(true) => "done",
+        Ending::Reported(false) => "something is left",
         Ending::Stopped => "stopped",
         Ending::Failed => "failed",
         _ => "not proved",
@@ -138,7 +141,7 @@ pub async fn launch(
     let (editor, note) = (shared.editor(), format!("{title}: {message}"));
     match ending {
         Ending::Applied | Ending::Stopped => {}
-        Ending::Reported => drop(show_whiteboard(&shared, id).await),
+        Ending::Reported(_) => drop(show_whiteboard(&shared, id).await),
         Ending::Failed => notify(&shared, MessageType::ERROR, &note).await,
         Ending::Moot => notify(&shared, MessageType::INFO, &note).await,
         _ if !editor.is_extended => notify(&shared, MessageType::INFO, &note).await,

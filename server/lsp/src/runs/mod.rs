@@ -47,7 +47,8 @@ pub struct Offer {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     Applied,
-    Reported,
+    /// With whether nothing is left to do.
+    Reported(bool),
     Unproved,
     Refuted,
     Stopped,
@@ -91,6 +92,7 @@ pub struct Run {
     /// The time used before the clock last started, and when that was unless it is stopped.
     pub time: (Duration, Option<Instant>),
     pub has_model: bool,
+    pub is_out_of_budget: bool,
     pub is_autonomous: bool,
     pub is_paused: bool,
     /// The step that waits for the user.
@@ -147,6 +149,7 @@ impl State {
             message: String::new(),
             time: (Duration::ZERO, None),
             has_model: false,
+            is_out_of_budget: false,
             is_autonomous: true,
             is_paused: false,
             approval: None,

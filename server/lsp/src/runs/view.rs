@@ -38,7 +38,7 @@ fn spend(spent: &Spent, budget: Option<(f64, u64)>) -> String {
 impl Run {
     pub fn phase(&self) -> RunPhase {
         match self.ending {
-            Some(Ending::Applied | Ending::Reported) => RunPhase::Done,
+            Some(Ending::Applied | Ending::Reported(_)) => RunPhase::Done,
             Some(Ending::Failed) => RunPhase::Failed,
             Some(Ending::Interrupted) => RunPhase::Resumable,
             Some(_) => RunPhase::Ended,
@@ -89,7 +89,8 @@ impl Run {
             _ if self.has_proved() => "Proved",
             (Some(Ending::Applied), _) if self.fills_hole() => "Conditional",
             (Some(Ending::Applied), _) => "Applied",
-            (Some(Ending::Reported), _) => "Done",
+            (Some(Ending::Reported(true)), _) => "Done",
+            (Some(Ending::Reported(false)), _) => "Something is left",
             (Some(Ending::Unproved), _) => "Not proved",
             (Some(Ending::Refuted), _) => "False",
             (Some(Ending::Moot), _) if !self.fills_hole() => "Unchanged",
@@ -167,10 +168,8 @@ impl Run {
                 );
                 add(true, "Stop", &format!("Stop {}", self.doing().to_lowercase()), STOP);
             }
-            (Some(Ending::Applied | Ending::Reported | Ending::Moot), _) => {}
-            (Some(Ending::Unproved), _)
-                if is_resumable && self.message.contains("budget ran out") =>
-            {
+            (Some(Ending::Applied | Ending::Reported(_) | Ending::Moot), _) => {}
+            (Some(Ending::Unproved), _) if is_resumable && self.is_out_of_budget => {
                 let more = if self.log.spent.cost().is_some() {
                     "Continue for $1 more"
                 } else {

@@ -209,7 +209,7 @@ impl Work for Reporting {
             origin: Origin::Other,
         };
         self.shared.update(self.id, |run| (run.report, run.goal) = (vec![section], None));
-        Ok(Some(End(Ending::Reported, String::new())))
+        Ok(Some(End(Ending::Reported(report.ok), String::new())))
     }
 
     async fn propose(&mut self, _: &Context, _: &Snapshot, _: &Settings) -> Result<Step> {

@@ -3,7 +3,6 @@ use std::cell::Cell;
 
 use amends_paper::Marks;
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use crate::{read, summary};
 
@@ -17,10 +16,6 @@ const PIECES: &str = "\\begin{lemma} \\end{lemma} \\begin{proof} \\end{proof} \\
 fn soup(most: usize) -> impl Strategy<Value = String> {
     let piece = prop::sample::select(PIECES.split(' ').collect::<Vec<_>>());
     prop::collection::vec(piece, 1..most).prop_map(|pieces| pieces.concat())
-}
-
-fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 /// Counts the bytes that a thread asks for, which unlike time is the same on every run.
@@ -52,7 +47,7 @@ fn cost(text: &str) -> usize {
 }
 
 proptest! {
-    #![proptest_config(seeded(600))]
+    #![proptest_config(ProptestConfig::with_cases(600))]
 
     #[test]
     fn any_text_is_read_and_marking_it_only_adds(text in soup(40)) {
@@ -86,7 +81,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(seeded(100))]
+    #![proptest_config(ProptestConfig::with_cases(100))]
 
     #[test]
     fn eight_times_the_text_costs_about_eight_times_as_much(first in soup(5), second in soup(5)) {

@@ -281,9 +281,9 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::soup;
     use crate::text::notation::latex_to_lean;
     use crate::text::split_case;
-    use crate::{seeded, soup};
 
     const PIECES: &str = "_~?a~?~x~ f ~l.map~List.map~.~.1~ = ~ + ~-~ → ~->~ <| ~$~¬~↑~⁻¹~!~∀ ~∑ ~fun ~ => ~,~:~\
         ⊢~|-~|~‖~⌊~⌋~(~)~[~]~{~⟨~#[~\"~«~'~/-~--~\\~\\frac~^~*~ℕ~𝕜~😀~É~ ~\r\n";
@@ -304,8 +304,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded())]
-
         #[test]
         fn any_pattern_is_held_against_any_statement(query in soup(PIECES, 14), statement in soup(PIECES, 20)) {
             let (tokens, (given, concluded)) = (tokenize(&query), parse_signature(&tokenize(&statement)));

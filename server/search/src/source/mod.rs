@@ -141,7 +141,7 @@ mod tests {
     use super::*;
     use crate::text::passages::Passages;
     use crate::text::{describe, glossary::Glossary};
-    use crate::{resolve::resolve, seeded, soup};
+    use crate::{resolve::resolve, soup};
 
     const PIECES: &str = "\ntheorem t ~\ndef A.f ~\ninstance ~\nstructure S where\n  ~\nclass inductive C ~\
         \ninductive I~\nalias ~⟨a, b⟩~\nnamespace A.B\n~\nend~\nsection~\nopen A~ in ~\nvariable ~\nomit ~\
@@ -194,8 +194,6 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded())]
-
         #[test]
         fn tokens_are_in_order_and_know_their_lines(text in soup(PIECES, 30)) {
             let mut end = 0;
