@@ -80,3 +80,10 @@ fn false_statements_are_refuted_with_their_values() {
     assert_eq!(ran.field("message"), expected.map(|it| format!("the goal is false for {it}")));
     assert_eq!(ran.field("status"), ["refuted"; 4]);
 }
+
+#[test]
+fn one_tactic_for_several_goals_is_written_alone() {
+    let scratch =
+        Scratch::with_file("A.lean", "theorem t : 1 = 1 ∧ 2 = 2 := by constructor <;> sorry\n");
+    assert_eq!(scratch.amends(&["prove", "--json", "A.lean"]).exits(0).field("proof"), ["rfl"]);
+}

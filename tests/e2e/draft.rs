@@ -28,6 +28,8 @@ fn a_comment_becomes_a_statement_that_compiles() {
     assert!(
         preview.stdout.contains("n ≤ twice n") && preview.stdout.contains("It says something.")
     );
+    assert!(preview.stderr.contains("spent "), "{}", preview.stderr);
+    assert_eq!(stage.scratch.amends(&["runs", "--json"]).field("status"), ["finished"]);
     assert_eq!(stage.scratch.read("A.lean"), FILE);
     assert!(stage.asked(Who::Drafter)[1].last_text().contains("double"));
     let reading = stage.asked(Who::Reader)[0].all_text();

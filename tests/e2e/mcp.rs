@@ -138,3 +138,21 @@ fn a_checker_stays_warm_through_workflows_and_those_of_other_files_do_not_pile_u
         all.map(|(id, _)| id).eq([checker]).then_some(())
     });
 }
+
+#[test]
+fn a_helper_takes_no_name_that_an_importer_would_meet_twice() {
+    let scratch = Scratch::with_project();
+    scratch.write("Lib.lean", "import Lib.A\nimport Lib.B\ntheorem N.top : True := trivial\n");
+    scratch.write("Lib/A.lean", "namespace N\ntheorem t : 1 < 2 := sorry\nend N\n");
+    let declares = |name| format!("namespace N\n{name} : True := trivial\nend N\n");
+    scratch.write("Lib/B.lean", declares("theorem sibling") + &declares("private theorem free"));
+    scratch.write("Lib/Apart.lean", declares("theorem free"));
+    let mut client = McpClient::amends(&scratch);
+    for (name, verdict) in [("top", "failed"), ("sibling", "failed"), ("free", "proved")] {
+        let code = format!("theorem {name} : 1 < 2 := by decide");
+        let patch = json!({ "file": "Lib/A.lean", "code": code, "proof": format!("exact {name}") });
+        let result = client.call("apply_verified_patch", patch).unwrap();
+        assert_eq!(result["verdict"], verdict, "{result}");
+    }
+    scratch.tool("lake", &["build"]).exits(0);
+}

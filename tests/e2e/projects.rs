@@ -3,7 +3,7 @@
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Stdio;
 
-use crate::support::{AMENDS, Ran, Scratch, WAIT_FOR_GO, eventually};
+use crate::support::{AMENDS, Ran, Scratch, WAIT_FOR_GO, eventually, toolchain};
 
 #[test]
 fn the_lakefile_s_options_apply() {
@@ -117,4 +117,66 @@ fn flags_win_over_the_project_which_wins_over_the_user() {
     scratch.write("amends.toml", "\u{feff}assume_sorries = false\r\n");
     assert!(!fills(&[]));
     assert!(fills(&["--assume-sorries"]));
+}
+
+#[test]
+fn nothing_is_fetched_unless_a_build_is_asked_for() {
+    let (scratch, dependency) =
+        (Scratch::with_project(), Scratch::with_file("lakefile.toml", "name = \"dep\""));
+    let commit =
+        "git init -qb main && git add . && git -c user.name=a -c user.email=a@b commit -qm a";
+    Ran::from(dependency.command("sh").args(["-c", commit]).output().unwrap()).exits(0);
+    scratch.write("Lib.lean", "theorem t : True := sorry\n");
+    let lakefile = scratch.read("lakefile.toml") + "[[require]]\nname = \"dep\"\n";
+    let is_refused = || {
+        for command in [&["sorries"][..], &["search", "True"], &["prove"]] {
+            let ran = scratch.amends(command).exits(2);
+            assert!(ran.stderr.contains("that Lake must fetch"), "{}", ran.stderr);
+            assert!(!scratch.root.join(".lake/packages/dep").exists());
+        }
+    };
+    scratch
+        .write("lakefile.toml", format!("{lakefile}git = {:?}\nrev = \"main\"\n", dependency.root));
+    is_refused();
+    scratch.amends(&["sorries", "--build"]).exits(1);
+    scratch.amends(&["sorries"]).exits(1);
+    // As in a fresh clone, which has the manifest.
+    std::fs::remove_dir_all(scratch.root.join(".lake")).unwrap();
+    is_refused();
+}
+
+#[test]
+fn a_built_project_gains_nothing_but_a_folder_that_git_ignores() {
+    let scratch = Scratch::with_project();
+    scratch.write("Lib.lean", "theorem t : True := sorry\n");
+    scratch.tool("lake", &["build"]).exits(0);
+    let git = |script| Ran::from(scratch.command("sh").args(["-c", script]).output().unwrap());
+    git("git init -q && git add .").exits(0);
+    for command in ["review", "checkpoint", "prove"] {
+        assert!(scratch.amends(&[command]).status < 2);
+    }
+    assert_eq!(git("git ls-files --others --modified --exclude-standard").stdout, "Lib.lean\n");
+}
+
+#[test]
+fn the_release_that_a_project_asks_for_is_used_if_elan_has_it() {
+    let scratch = Scratch::with_project();
+    scratch.write("Lib.lean", "theorem t : True := sorry\n");
+    scratch.write("lean-toolchain", "leanprover/lean4:v4.1.0\r\n");
+    let (elan, toolchain) = (scratch.root.with_file_name("elan"), toolchain());
+    let amends = |arguments: &[&str]| {
+        let mut command = scratch.command(AMENDS);
+        let path = format!("{}:/usr/bin:/bin", toolchain.prefix.join("bin").display());
+        Ran::from(
+            command.env("ELAN_HOME", &elan).env("PATH", path).args(arguments).output().unwrap(),
+        )
+    };
+    let warning = amends(&["sorries"]).exits(1).stderr;
+    assert!(warning.contains("asks for Lean 4.1.0, but is checked with 4."), "{warning}");
+    // Enough of an installation to be told from the other.
+    let pinned = "../elan/toolchains/leanprover--lean4---v4.1.0";
+    scratch.write(&format!("{pinned}/lib/lean/Init.olean"), "");
+    scratch.write(&format!("{pinned}/include/lean/version.h"), "LEAN_VERSION_STRING \"4.1.0\"");
+    let failure = amends(&["sorries"]).exits(2).stderr;
+    assert!(failure.contains("leanprover--lean4---v4.1.0/bin/lake"), "{failure}");
 }

@@ -182,9 +182,10 @@ fn a_key_goes_only_to_its_provider_and_is_never_written() {
 #[test]
 fn a_project_cannot_name_a_model() {
     let stage = Stage::new(Wire::Vllm, [lean(DIRECT)]);
-    stage
-        .scratch
-        .write("amends.toml", format!("model = \"x\"\nprovider_url = \"{}\"", stage.mock.url()));
+    let table = format!("[models.x]\nurl = \"{}\"\nkey_variable = \"HOME\"", stage.mock.url());
+    let naming = format!("model = \"x\"\nprovider_url = \"{}\"\n", stage.mock.url());
+    stage.scratch.write("amends.toml", naming + &table);
+    stage.run("A.lean --no-automation --model x").exits(2);
     let ran = stage.run("A.lean --no-automation").exits(2);
     assert!(
         ran.stderr.contains("\"model\" is ignored") && stage.mock.requests().is_empty(),
@@ -244,4 +245,22 @@ fn a_model_s_text_cannot_drive_the_terminal() {
         "{:?}",
         ran.stderr
     );
+}
+
+#[test]
+fn text_goes_only_to_the_model_that_the_command_names() {
+    let (stage, other) =
+        (Stage::new(Wire::Vllm, [lean(DIRECT)]), Stage::new(Wire::Vllm, [lean(DIRECT)]).mock);
+    let settings = format!("worker_model = \"other\"\nprovider_url = \"{}\"\n", other.url());
+    stage.configure(&(settings + &other.model_table("other")), "");
+    stage.repair("").exits(0);
+    assert_eq!((stage.mock.requests().len(), other.requests().len()), (1, 0));
+}
+
+#[test]
+fn a_run_that_fails_is_still_named() {
+    let stage = Stage::new(Wire::Vllm, [lean("rfl"), Answer::raw(401, "no")]);
+    let run = stage.repair("").exits(2).json().remove(0)["run"].take();
+    assert!(run["folder"].as_str().unwrap().ends_with(&stage.folder()), "{run}");
+    assert!(run["output_tokens"].as_u64() > Some(0), "{run}");
 }

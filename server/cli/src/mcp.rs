@@ -37,7 +37,7 @@ impl ServerHandler for Server {
         let tools = self.0.specs().into_iter().map(|spec| {
             let hints = ToolAnnotations::new()
                 .read_only(!WRITING_TOOLS.contains(&&*spec.name))
-                .open_world(false);
+                .open_world(spec.name == "lean_workflow");
             let schema = spec.schema.as_object().cloned().unwrap_or_default();
             Tool::new(spec.name, spec.description, Arc::new(schema)).with_annotations(hints)
         });

@@ -10,18 +10,10 @@ static PLUGIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../editors/nvim");
 /// Holds the path of the binary. It also marks the folder as one that we may replace.
 const BINARY_FILE: &str = "binary";
 
-/// Neovim follows the XDG rules on macOS too.
-fn data_folder() -> Option<PathBuf> {
-    let name = env::var("NVIM_APPNAME").unwrap_or("nvim".to_owned());
-    let chosen = env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
-    Some(match cfg!(windows) {
-        true => chosen.or_else(dirs::data_local_dir)?.join(name + "-data"),
-        false => chosen.or(Some(dirs::home_dir()?.join(".local/share")))?.join(name),
-    })
-}
-
 pub fn install(data: Option<PathBuf>) -> Result<PathBuf> {
-    let data = data.or_else(data_folder).context("name Neovim's data folder with --data-dir")?;
+    let data = data
+        .or_else(amends_lean::platform::neovim_data_folder)
+        .context("name Neovim's data folder with --data-dir")?;
     let (pack, binary) = (data.join("site/pack/amends"), env::current_exe()?);
     let folder = pack.join("start/amends");
     ensure!(

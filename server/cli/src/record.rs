@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use amends_lean::{Project, read_text_file};
-use amends_protocol::{Entry, Node, RunState, RunTree, Time, describe_value, one_line};
+use amends_protocol::{Entry, Node, RunState, RunTree, Status, Time, describe_value, one_line};
 use amends_store::{CONFIG_FILE, NOT_CHECKED, RunFolder};
 use anyhow::Result;
 use serde::Deserialize;
@@ -126,6 +126,8 @@ impl Record {
     /// The status that it ended with, or else what it is doing.
     pub fn status(&self) -> String {
         match &self.state.ending {
+            // That is how the log says that a workflow's model has answered.
+            Some((Status::Informal, _)) if self.state.problem.workflow.is_some() => "finished",
             Some((status, _)) => return status.to_string(),
             None if !self.is_live => "interrupted",
             None if self.state.awaited_step.is_some() => "waiting",
@@ -181,9 +183,9 @@ impl Record {
     /// How it ended, and its proofs.
     pub fn outcome(&self) -> Vec<Section> {
         let RunState { ending, lean_proof, informal_proof, .. } = &self.state;
-        let ending = ending.as_ref().map(|(status, message)| match message {
-            Some(message) => format!("{status}: {message}"),
-            None => status.to_string(),
+        let ending = ending.as_ref().map(|(_, message)| match message {
+            Some(message) => format!("{}: {message}", self.status()),
+            None => self.status(),
         });
         let lean = lean_proof.as_ref().map(|it| format!("{}\n\n{}", it.helpers, it.proof));
         let informal = informal_proof.as_ref().map(|text| format!("{NOT_CHECKED}\n\n{text}"));

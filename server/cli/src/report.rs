@@ -93,7 +93,11 @@ impl View {
 
     fn show_run(&mut self, folder: &Path, event: RunEvent) {
         if let RunEvent::CallFinished { spent, .. } = &event {
+            let was_known = self.spent.is_none_or(|so_far| so_far.cost().is_some());
             *self.spent.get_or_insert_default() += *spent;
+            if was_known && spent.cost().is_none() {
+                self.log("  this model's price is not known, so only --max-tokens and --max-time limit it");
+            }
         }
         let line = match &event {
             RunEvent::Started { .. } | RunEvent::Resumed => {
@@ -156,7 +160,7 @@ impl View {
     }
 
     /// For the workflows that replace proofs.
-    pub fn finish_rework(&self) -> Exit {
+    pub fn finish_rework(&mut self) -> Exit {
         let changed = self.reports.iter().filter(|report| report.filled).count();
         let verb = if self.dry_run { "would change" } else { "changed" };
         match &self.reports[..] {
@@ -169,7 +173,7 @@ impl View {
         self.exit()
     }
 
-    pub fn finish(&self) -> Exit {
+    pub fn finish(&mut self) -> Exit {
         let filled = self.reports.iter().filter(|report| report.filled).count();
         let total = self.reports.len();
         let is_informal = self.reports.iter().any(|report| report.status == Status::Informal);
@@ -177,7 +181,7 @@ impl View {
             self.table().inspect(|table| self.say(table));
             let verb = if self.dry_run { "would fill" } else { "filled" };
             self.say(&match total {
-                0 => "no holes".to_owned(),
+                0 => amends_engine::NO_HOLES.to_owned(),
                 _ => format!("{verb} {filled} of {}", counted(total, "hole")),
             });
             if self
@@ -194,9 +198,13 @@ impl View {
         self.exit()
     }
 
-    fn exit(&self) -> Exit {
+    pub fn show_spend(&mut self) {
+        self.spent.take().inspect(|spent| self.log(&format!("spent {spent}")));
+    }
+
+    fn exit(&mut self) -> Exit {
         let is_left = self.reports.iter().any(|it| !it.filled && it.status != Status::Unchanged);
-        self.spent.inspect(|spent| self.log(&format!("spent {spent}")));
+        self.show_spend();
         match (self.has_failed, is_left) {
             (true, _) => Exit::Failed,
             (false, true) => Exit::SomethingLeft,

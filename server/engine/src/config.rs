@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use amends_lean::{Project, read_text_file};
+use amends_lean::{Project, read_text_file, warn_once};
 use amends_protocol::{GivenKeys, Settings};
 use toml::{Table, Value};
 
@@ -70,10 +70,11 @@ impl Config {
         project.retain(|key, _| {
             let is_allowed = Settings::PROJECT_KEYS.contains(&key);
             if !is_allowed {
-                tracing::warn!(
-                    "{}: {key:?} is ignored, as a project may not set it",
+                let allowed = Settings::PROJECT_KEYS.join(", ");
+                warn_once(format!(
+                    "{}: {key:?} is ignored; a project may set only {allowed}",
                     file.display()
-                );
+                ));
             }
             is_allowed
         });
@@ -90,8 +91,25 @@ impl Config {
         // Each layer is checked alone, so that an error names the right file.
         parse(project.clone(), project_file)?;
         let user_file = Config::user_file().unwrap_or_default();
-        let layers = [self.user.clone(), self.editor.clone(), project, self.flags.clone()];
-        let settings = parse(layers.into_iter().flatten().collect(), &user_file)?;
+        let mut merged = Table::new();
+        for layer in [self.user.clone(), self.editor.clone(), project, self.flags.clone()] {
+            // A model that is named here takes every role, or text would go to one that was not.
+            if layer.contains_key("model") {
+                merged.retain(|key, _| !key.ends_with("_model"));
+            }
+            merged.extend(layer);
+        }
+        let mut settings = parse(merged, &user_file)?;
+        // Likewise, only a flag sends a model elsewhere than its own table says.
+        let has_url =
+            |name| settings.models.get(name).is_some_and(|model| model["url"].is_string());
+        let named = [&settings.model, &settings.planner_model, &settings.worker_model];
+        if settings.names_model()
+            && named.into_iter().flatten().all(has_url)
+            && !self.flags.contains_key("provider_url")
+        {
+            settings.provider_url = None;
+        }
         Ok(Settings { keys: self.keys.clone(), ..settings })
     }
 }

@@ -5,6 +5,7 @@ pub mod batch;
 pub mod bench;
 mod changes;
 mod choices;
+mod clash;
 mod config;
 pub mod draft;
 mod error;
@@ -53,6 +54,9 @@ pub use crate::solve::{
 pub use crate::target::{Selection, Target, select};
 pub use crate::task::{Context, Job, Task};
 pub use crate::tools::{ToolHost, Toolbox, WRITING_TOOLS};
+
+/// Finding none says nothing of errors, or of a `sorry` that a macro writes.
+pub const NO_HOLES: &str = "no holes are written here; `amends axioms` checks that all is proved";
 
 /// What all tasks of one process share.
 #[derive(Clone)]

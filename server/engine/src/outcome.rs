@@ -7,7 +7,7 @@ use amends_lean::{Audited, Candidate, Hole, Judgement};
 use amends_protocol::{HoleListing, HolePlace, HoleReport, Status};
 use amends_store::NOT_CHECKED;
 
-use crate::sketch::{PROOF_TIME, feedback_on};
+use crate::sketch::feedback_on;
 use crate::{Error, Result, Solved};
 
 /// A proof that has passed all but the gate's last layer.
@@ -28,7 +28,7 @@ impl Found {
         // The user may have put some of its helpers into the file meanwhile.
         let above = &hole.document().text()[..hole.command.start];
         let candidate = crate::lemmas::without_declared(candidate, above);
-        Ok(match hole.judge(&candidate, PROOF_TIME).await? {
+        Ok(match crate::clash::judge(hole, &candidate).await? {
             Judgement::Passed(audited) => Ok(Found { audited: *audited, by: by.to_owned() }),
             refusal => Err(feedback_on(&refusal)),
         })

@@ -227,7 +227,7 @@ async fn without_needless_all_goals(
 
 /// Takes a complete candidate through the whole gate, with only the helpers that it needs.
 pub async fn verify(hole: &Hole, candidate: &Candidate) -> Result<Result<Audited, String>> {
-    let audited = match hole.judge(&lemmas::pruned(candidate), PROOF_TIME).await {
+    let audited = match crate::clash::judge(hole, &lemmas::pruned(candidate)).await {
         Ok(Judgement::Passed(audited)) => audited,
         Ok(refusal) => return Ok(Err(feedback_on(&refusal))),
         Err(amends_lean::Error::NeedsChecker(what)) if !candidate.helpers.is_empty() => {
@@ -274,6 +274,9 @@ pub async fn check_lemmas(
         }
         Err(error) => return Err(error.into()),
     };
+    if let Some(refusal) = crate::clash::objection(hole, &complete.helpers).await {
+        return Ok(Err(feedback_on(&refusal)));
+    }
     let mut items = lemmas::split(&complete.helpers);
     items.retain(|item| stored.iter().all(|it| it.name != item.name));
     let mut said = format!("Lean accepts, and these are stored: {}.", names.join(", "));

@@ -9,7 +9,7 @@ use amends_protocol::{Event, HolePlace, RunSummary, Settings};
 use crate::run::{Limits, Models, Run, Start};
 use crate::{Context, Error, Outcome, Result, automation};
 
-pub(crate) const BUDGET_USED: &str = "earlier holes used up the budget for models";
+pub(crate) const BUDGET_USED: &str = "too little is left of the budget for models";
 /// How many times longer automation searches in the workflow `deep`.
 const DEEPER: u32 = 3;
 
@@ -146,7 +146,10 @@ async fn run_models(
     run.charge_job();
     // The other holes of the file formalize the same argument.
     let informal = run.state(|state| state.informal_proof.clone());
-    context.update_job(|job| job.proof = job.proof.take().or(informal));
+    context.update_job(|job| {
+        job.proof = job.proof.take().or(informal);
+        job.broken_run = outcome.is_err().then(|| run.summary());
+    });
     Ok(Solved { outcome: outcome?, run: Some(run.summary()) })
 }
 
@@ -182,8 +185,12 @@ pub async fn prove_informally(context: Context, path: std::path::PathBuf) -> Res
             });
         }
         Err(error) => {
-            let report =
-                Solved::from(Outcome::of_error(&error)).report(place, started.elapsed(), false);
+            let run = context.update_job(|job| job.broken_run.take());
+            let report = Solved { outcome: Outcome::of_error(&error), run }.report(
+                place,
+                started.elapsed(),
+                false,
+            );
             context.emit(match error {
                 Error::Stopped => Event::HoleFinished { report: report.into() },
                 error => Event::Failed { message: error.to_string(), holes: vec![report] },

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use amends_protocol::{Command, Event, Spent};
+use amends_protocol::{Command, Event, RunSummary, Spent};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
@@ -30,6 +30,8 @@ pub struct Job {
     pub time: Duration,
     /// The budget that ended its last run, if one did.
     pub exhausted: Option<crate::Exhausted>,
+    /// The run that an error has just ended, for the report on its hole.
+    pub broken_run: Option<RunSummary>,
     /// What its unfinished runs may still use, when several agents work at once.
     pub held: Spent,
 }

@@ -27,6 +27,11 @@ pub enum Error {
     #[error("Lake cannot set up {0}; mend this, then check with `lake build`:\n{1}")]
     Lake(PathBuf, String),
     #[error(
+        "{0} has dependencies that Lake must fetch; run `lake build` first, or pass --build. \
+         If Mathlib is among them, run `lake exe cache get` before that"
+    )]
+    Unfetched(PathBuf),
+    #[error(
         "the imports of {0} are out of date ({names}); run `lake build` first, or pass --build. \
          If Mathlib is among them, run `lake exe cache get` before that",
         names = .1.iter().take(5).cloned().collect::<Vec<_>>().join(", ")
@@ -47,6 +52,12 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn of_lake(subject: &Path, log: &str) -> Error {
+        let from_error = log.find("error:").map_or(log, |start| &log[start..]);
+        let lines = from_error.trim().lines().take(12).collect::<Vec<_>>();
+        Error::Lake(subject.to_owned(), lines.join("\n"))
+    }
+
     /// For `map_err`: names the file that an operation failed on.
     pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Error + '_ {
         move |error| match error.kind() {

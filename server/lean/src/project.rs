@@ -42,10 +42,26 @@ impl Project {
         start.ancestors().find(|above| has_lakefile(above)).unwrap_or(folder).to_owned()
     }
 
-    pub fn lake(&self) -> Command {
+    /// Lake, which first fetches any dependency that is missing. That needs the user's word.
+    pub fn fetching_lake(&self) -> Command {
         let mut command = self.toolchain.tool("lake");
         command.current_dir(&self.root).args(["--keep-toolchain", "--no-ansi"]);
         command
+    }
+
+    /// Lake, kept off the network. It has no flag for that, so Git and its registry are barred.
+    pub fn lake(&self) -> Command {
+        let mut command = self.fetching_lake();
+        command.env("GIT_ALLOW_PROTOCOL", "none").env("RESERVOIR_API_URL", "none://offline");
+        command
+    }
+
+    /// Why [`Project::lake`] failed on `subject`, from its log.
+    pub(crate) fn lake_error(&self, subject: &Path, log: &str) -> Error {
+        if ["external command 'git'", "Reservoir"].iter().any(|words| log.contains(words)) {
+            return Error::Unfetched(self.root.clone());
+        }
+        Error::of_lake(subject, log)
     }
 
     /// Asks Lake, so this takes up to a second.
@@ -55,7 +71,7 @@ impl Project {
             let output = output.map_err(Error::at(&self.toolchain.tool_path("lake")))?;
             if !output.status.success() {
                 let log = String::from_utf8_lossy(&output.stderr);
-                return Err(Error::Lake(self.root.clone(), log.trim().to_owned()));
+                return Err(self.lake_error(&self.root, &log));
             }
             let variables = String::from_utf8_lossy(&output.stdout);
             let folders = |name: &str| -> Vec<PathBuf> {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::outline::Header;
 use crate::project::LAKEFILES;
-use crate::{Error, Project, Result, platform};
+use crate::{Error, Project, Result, platform, warn_once};
 
 /// Lake's exit status when `--no-build` would have had to build.
 const NEEDS_BUILD: i32 = 3;
@@ -29,6 +29,12 @@ pub struct Setup {
 impl Setup {
     /// With `build`, Lake first rebuilds imports that are out of date; without, they are an error.
     pub async fn load(project: Project, file: &Path, header: Header, build: bool) -> Result<Setup> {
+        if let Some(release) = project.toolchain.other_release(&project.root) {
+            let (root, version) = (&project.root, &project.toolchain.version);
+            warn_once(format!(
+                "{root:?} asks for Lean {release}, but is checked with {version}, as `lake` here would"
+            ));
+        }
         let module = match project.has_lakefile {
             true => ask_lake(&project, file, &header, build).await?,
             false => json!({
@@ -121,7 +127,7 @@ fn paths_in(value: &Value) -> Vec<PathBuf> {
 }
 
 async fn ask_lake(project: &Project, file: &Path, header: &Header, build: bool) -> Result<Value> {
-    let mut command = project.lake();
+    let mut command = if build { project.fetching_lake() } else { project.lake() };
     // The header goes in separately, because an unsaved buffer may import other modules.
     command.arg("setup-file").arg(file).arg("-").args((!build).then_some("--no-build"));
     let output = platform::run(command, &format!("{}\n", json!(header))).await;
@@ -133,11 +139,7 @@ async fn ask_lake(project: &Project, file: &Path, header: &Header, build: bool) 
     }
     let answer = String::from_utf8_lossy(&output.stdout);
     let module = answer.lines().last().and_then(|line| serde_json::from_str(line).ok());
-    module.filter(|_| output.status.success()).ok_or_else(|| {
-        let from_error = log.find("error:").map_or(&*log, |start| &log[start..]);
-        Error::Lake(
-            file.to_owned(),
-            from_error.trim().lines().take(12).collect::<Vec<_>>().join("\n"),
-        )
-    })
+    let failure =
+        || if build { Error::of_lake(file, &log) } else { project.lake_error(file, &log) };
+    module.filter(|_| output.status.success()).ok_or_else(failure)
 }

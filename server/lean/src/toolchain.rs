@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use crate::keys::without_keys;
 use crate::text::digest;
-use crate::{Error, Result, platform};
+use crate::{Error, Result, platform, read_text_file};
 
 /// A change of elan's default or overrides is seen after this long; one of `lean-toolchain`, at once.
 const ANSWER_LIFE: Duration = Duration::from_secs(10);
@@ -17,7 +17,7 @@ const ANSWER_LIFE: Duration = Duration::from_secs(10);
 /// What a proxy said.
 struct Answer {
     /// The proxy, the folder, and the content of the `lean-toolchain` in force there.
-    question: (PathBuf, PathBuf, Option<Vec<u8>>),
+    question: (PathBuf, PathBuf, Option<String>),
     prefix: PathBuf,
     given: Instant,
 }
@@ -33,7 +33,8 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    /// The Lean on PATH, else elan's, as it resolves when run in `folder`.
+    /// The Lean on PATH, else elan's, as it resolves when run in `folder`. If that is not the
+    /// release that the folder asks for, and elan has that one, it is elan's.
     pub fn find(folder: &Path) -> Result<Toolchain> {
         let elan = env::var_os("ELAN_HOME")
             .map(PathBuf::from)
@@ -41,23 +42,35 @@ impl Toolchain {
         let lean = env::split_paths(&env::var_os("PATH").unwrap_or_default())
             // A relative entry would let the folder that we run in choose the program.
             .filter(|folder| folder.is_absolute())
-            .chain(elan.map(|home| home.join("bin")))
+            .chain(elan.iter().map(|home| home.join("bin")))
             .map(|folder| folder.join(executable("lean")))
             .find(|lean| lean.is_file())
             .ok_or(Error::NoLean)?;
         // A real installation shows its prefix. Only a proxy, such as elan's, must be asked.
         let real = lean.canonicalize().map_err(Error::at(&lean))?;
-        real.ancestors()
-            .nth(2)
-            .and_then(Toolchain::at)
-            .map_or_else(|| Toolchain::ask(&lean, folder), Ok)
+        let Some(found) = real.ancestors().nth(2).and_then(Toolchain::at) else {
+            return Toolchain::ask(&lean, folder);
+        };
+        let pinned = found.other_release(folder).zip(elan).and_then(|(release, home)| {
+            Toolchain::at(&home.join(format!("toolchains/leanprover--lean4---v{release}")))
+        });
+        Ok(pinned.unwrap_or(found))
+    }
+
+    /// The release that `folder` asks for, if this is not it. Channels and nightlies name none.
+    pub fn other_release(&self, folder: &Path) -> Option<String> {
+        let pin = pin_of(folder)?;
+        let release = pin.trim().rsplit(':').next()?.trim_start_matches('v');
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '-');
+        let is_release =
+            release.starts_with(|c: char| c.is_ascii_digit()) && release.chars().all(is_plain);
+        (is_release && release != self.version).then(|| release.to_owned())
     }
 
     /// Asking starts Lean, and opening one file asks several times, so the answer is kept briefly.
     fn ask(proxy: &Path, folder: &Path) -> Result<Toolchain> {
         static ANSWERS: Mutex<Vec<Answer>> = Mutex::new(Vec::new());
-        let pin = folder.ancestors().find_map(|it| std::fs::read(it.join("lean-toolchain")).ok());
-        let question = (proxy.to_owned(), folder.to_owned(), pin);
+        let question = (proxy.to_owned(), folder.to_owned(), pin_of(folder));
         let known = {
             let mut answers = ANSWERS.lock().expect("not poisoned");
             answers.retain(|answer| answer.given.elapsed() < ANSWER_LIFE);
@@ -126,6 +139,11 @@ impl Toolchain {
         command.envs(env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
         command
     }
+}
+
+/// The content of the `lean-toolchain` in force in `folder`.
+fn pin_of(folder: &Path) -> Option<String> {
+    folder.ancestors().find_map(|it| read_text_file(&it.join("lean-toolchain")).ok())
 }
 
 pub(crate) fn executable(name: &str) -> String {

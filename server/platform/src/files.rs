@@ -1,6 +1,7 @@
-//! Owners, locks and private folders.
+//! Owners, locks and special folders.
 
-use std::io;
+use std::path::PathBuf;
+use std::{env, io};
 
 /// Gives `file` the mode and, where we may, the owner of the file that it will replace.
 pub fn copy_ownership(from: &std::fs::Metadata, file: &std::fs::File) -> io::Result<()> {
@@ -25,4 +26,14 @@ pub fn private_folder() -> io::Result<tempfile::TempDir> {
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
     builder.prefix("amends-").tempdir()
+}
+
+/// Neovim follows the XDG rules on macOS too.
+pub fn neovim_data_folder() -> Option<PathBuf> {
+    let name = env::var("NVIM_APPNAME").unwrap_or("nvim".to_owned());
+    let chosen = env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+    Some(match cfg!(windows) {
+        true => chosen.or_else(dirs::data_local_dir)?.join(name + "-data"),
+        false => chosen.or(Some(dirs::home_dir()?.join(".local/share")))?.join(name),
+    })
 }

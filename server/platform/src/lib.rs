@@ -6,7 +6,7 @@ mod memory;
 mod sandbox;
 mod this_process;
 
-pub use files::{copy_ownership, lock_advisory, private_folder};
+pub use files::{copy_ownership, lock_advisory, neovim_data_folder, private_folder};
 pub use group::{Group, give_way, output, run, spawn};
 pub use memory::{private_memory, total_memory};
 pub use sandbox::Sandbox;

@@ -78,6 +78,7 @@ async fn follow<T: Send + 'static>(mut task: Task<T>, view: &mut View) -> T {
         view.show(event);
     }
     view.hide_progress();
+    view.show_spend();
     task.finish().await
 }
 

@@ -125,7 +125,9 @@ impl Script {
         let write = |case| self.write(case);
         let cases = self.cases.iter().map(write).collect::<Vec<_>>();
         let step = self.tactic.to_string();
-        if let Some(text) = self.joined(&cases).filter(|_| self.style == Style::Joined) {
+        if let Some(text) =
+            self.joined(&cases).filter(|_| self.style == Style::Joined && !self.path.is_root())
+        {
             return text;
         }
         match cases.as_slice() {

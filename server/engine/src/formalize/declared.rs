@@ -22,6 +22,7 @@ pub struct Declaration {
     pub span: Span,
     pub has_hole: bool,
     pub is_theorem: bool,
+    pub is_private: bool,
     /// What it says, without comments: a theorem's statement, or all of a definition.
     pub claim: String,
     pub proof: String,
@@ -92,6 +93,8 @@ pub fn in_text(path: &Path, text: &str) -> Vec<Declaration> {
             span: found.span,
             has_hole: !found.holes.is_empty(),
             is_theorem,
+            is_private: code_tokens(&text[found.span.start..found.keyword.start])
+                .any(|it| it.text == "private"),
             claim: without_comments(&text[found.keyword.start..claim_end]),
             proof: text[claim_end..found.span.stop].to_owned(),
             pointer: first

@@ -19,6 +19,7 @@ use amends_paper::{Paper, Role};
 use amends_protocol::{Event, Settings};
 
 use self::declared::Declared;
+pub(crate) use self::declared::in_text as declarations_in;
 pub use self::later::keep_in_step;
 pub(crate) use self::later::{Origin, origin_of};
 pub use self::report::{Entry, Report, State};

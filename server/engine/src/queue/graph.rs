@@ -121,6 +121,20 @@ impl Graph {
         order
     }
 
+    /// Whether some file is, or imports, both of these.
+    pub fn meet(&self, first: &Path, second: &Path) -> bool {
+        let [first, second] = [first, second].map(|path| {
+            let (mut found, mut next) = (HashSet::new(), Vec::from_iter(self.index_of.get(path)));
+            while let Some(file) = next.pop() {
+                if found.insert(*file) {
+                    next.extend(&self.dependents[*file]);
+                }
+            }
+            found
+        });
+        !first.is_disjoint(&second)
+    }
+
     pub fn order(&self) -> Vec<usize> {
         self.imports_first(0..self.paths.len(), |_| false)
     }

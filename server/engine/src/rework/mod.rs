@@ -290,7 +290,7 @@ impl Judge<'_> {
             ));
         }
         let started = std::time::Instant::now();
-        let audited = match site.hole.judge(&candidate, PROOF_TIME).await? {
+        let audited = match crate::clash::judge(&site.hole, &candidate).await? {
             Judgement::Passed(audited) => audited,
             refusal => return Ok(Err(feedback_on(&refusal))),
         };

@@ -1,7 +1,7 @@
 //! How a run ends: its outcome, and the note that it leaves.
 
 use amends_llm::{ErrorKind, Request};
-use amends_protocol::RunEvent;
+use amends_protocol::{RunEvent, counted};
 use amends_store::NOT_CHECKED;
 use minijinja::context;
 
@@ -49,10 +49,10 @@ impl Run {
                     .as_ref()
                     .map(|it| format!(", a skeleton with {} open goals", it.goals.len()));
                 Outcome::Unproved(format!(
-                    "{why}, after {} repair rounds and {} planner steps; it leaves {} checked lemmas{} and DISCUSSION.md",
-                    state.attempts.len(),
-                    state.outputs.len(),
-                    lemmas.len(),
+                    "{why}, after {} and {}; it leaves {}{} and DISCUSSION.md",
+                    counted(state.attempts.len(), "repair round"),
+                    counted(state.outputs.len(), "planner step"),
+                    counted(lemmas.len(), "checked lemma"),
                     goals.unwrap_or_default(),
                 ))
             }

@@ -63,7 +63,7 @@ impl Toolbox {
                 project.root.display()
             )));
         }
-        let mut lake = project.lake();
+        let mut lake = project.fetching_lake();
         lake.arg("build");
         if scope == Scope::Module {
             lake.arg(self.lean_file(at)?.0);

@@ -38,7 +38,7 @@ pub async fn review(context: &Context, targets: &[Target]) -> Result<Report> {
                 _ => message,
             };
             let route = blocker.route();
-            let shown = detail.as_deref().map(amends_protocol::one_line).unwrap_or_default();
+            let shown = detail.as_deref().unwrap_or_default().replace('\n', "\n    ");
             report.text += &format!("{place}\n    {}\n    {shown}\n", route.advice);
             let mut line = json!(place);
             (line["blocker"], line["detail"]) = (json!(blocker), json!(detail));
@@ -48,7 +48,7 @@ pub async fn review(context: &Context, targets: &[Target]) -> Result<Report> {
     }
     report.ok = report.results.is_empty();
     if report.ok {
-        report.text = "no holes".to_owned();
+        report.text = crate::NO_HOLES.to_owned();
     }
     Ok(report)
 }

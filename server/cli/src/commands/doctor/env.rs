@@ -84,10 +84,7 @@ fn check_settings(settings: &Result<Settings>) -> Finding {
 
 fn check_lean(project: &Project) -> Finding {
     let Toolchain { version, prefix, .. } = &project.toolchain;
-    let pinned = read_text_file(&project.root.join("lean-toolchain")).unwrap_or_default();
-    // Channels and nightlies name no version to compare with.
-    let release = pinned.trim().rsplit(':').next().map(|it| it.trim_start_matches('v'));
-    match release.filter(|it| it.starts_with(|c: char| c.is_ascii_digit()) && it != version) {
+    match project.toolchain.other_release(&project.root) {
         Some(release) => Finding::degraded(
             "lean",
             format!("the project asks for {release}, but the Lean on PATH is {version}"),

@@ -41,9 +41,10 @@ pub fn check(root: &Path) -> Vec<Finding> {
     if !ignored.is_empty() {
         let file = Config::user_file().unwrap_or_default();
         let detail = format!("a project may not set {ignored}, so that is ignored");
-        findings.push(
-            Finding::degraded("amends.toml", detail).mend(format!("move it to {}", file.display())),
-        );
+        findings.push(Finding::degraded("amends.toml", detail).mend(format!(
+            "remove it; if you wrote it yourself, it belongs in {}",
+            file.display()
+        )));
     }
     if root.join(".leanflow").is_dir() {
         let detail =
