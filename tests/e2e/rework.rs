@@ -160,3 +160,12 @@ fn golf_leaves_a_proof_past_its_limit_alone() {
     let (new, ran) = reworked(&text, &["golf"], 0);
     assert_eq!((new, ran.field("message")), (text, vec!["it is longer than 32 kB".to_owned()]));
 }
+
+#[test]
+fn golf_makes_no_line_too_long() {
+    let name = "a_long_name_".repeat(4);
+    let text = format!(
+        "def {name} (l : List Nat) (h : 2 < l.length) := l[1]'(by\n  skip\n  exact Nat.lt_of_succ_lt h) + 12345\n"
+    );
+    assert!(reworked(&text, &["golf"], 0).0.lines().all(|line| line.chars().count() <= 100));
+}

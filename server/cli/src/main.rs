@@ -5,6 +5,7 @@ mod flags;
 mod html;
 mod indexes;
 mod mcp;
+mod memory;
 mod neovim;
 mod plot;
 mod record;
@@ -19,10 +20,6 @@ use amends_engine::workflows::Spec;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{Exit, workflow};
-
-/// glibc's keeps each thread's peak, so a server would grow with every thread that has searched.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Turns `sorry` into checked Lean 4 proofs.
 ///
@@ -89,6 +86,7 @@ async fn main() {
     let arguments = Arguments::from_arg_matches(&interface().get_matches())
         .unwrap_or_else(|error| error.exit());
     terminal::start_logging();
+    tokio::spawn(memory::give_back());
     let result = match arguments.command {
         Command::Prove(arguments) => commands::prove::run(*arguments, Work::Prove).await,
         Command::Deep(arguments) => commands::prove::run(*arguments, Work::Deep).await,

@@ -38,12 +38,6 @@ pub fn at_low_priority<T: Send>(work: impl FnOnce() -> T + Send) -> T {
         });
         thread.join()
     });
-    // A build frees hundreds of megabytes, which glibc would keep for as long as the editor is open.
-    // SAFETY: it touches only memory that is free.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    unsafe {
-        libc::malloc_trim(0)
-    };
     outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 

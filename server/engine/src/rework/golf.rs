@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use amends_lean::layout::{WIDTH, tidy};
 use amends_lean::outline::declaration_at;
 use amends_lean::scan::code_tokens;
+use amends_lean::text::line_around;
 use amends_lean::{Span, cores};
 use futures::{StreamExt, stream};
 use tokio::time::{Instant, timeout_at};
@@ -34,8 +35,19 @@ fn size(proof: &str) -> usize {
     code_tokens(proof).count()
 }
 
+fn width(text: &str) -> usize {
+    text.lines().map(|line| line.chars().count()).max().unwrap_or(0)
+}
+
+/// Each is a proof in its file, where it may share lines with other text.
+pub fn keeps_width(new: (&str, Span), old: (&str, Span)) -> bool {
+    let [new, old] = [new, old].map(|(text, proof)| {
+        width(&text[line_around(text, proof.start).start..line_around(text, proof.stop).stop])
+    });
+    new <= old.max(WIDTH)
+}
+
 pub fn is_shorter(new: &str, old: &str) -> bool {
-    let width = |proof: &str| proof.lines().map(|line| line.chars().count()).max().unwrap_or(0);
     size(new) < size(old)
         && new.trim().lines().count() <= old.lines().count()
         && width(new) <= width(old).max(WIDTH - 2)

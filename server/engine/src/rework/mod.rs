@@ -294,6 +294,15 @@ impl Judge<'_> {
             Judgement::Passed(audited) => audited,
             refusal => return Ok(Err(feedback_on(&refusal))),
         };
+        let written = Span::new(audited.end - audited.written.len(), audited.end);
+        if site.rework == Rework::Golf
+            && !golf::keeps_width(
+                (audited.after().text(), written),
+                (site.original.text(), site.span),
+            )
+        {
+            return Ok(Err("In its place, that makes a line of over 100 columns.".to_owned()));
+        }
         if let Some(pace) = &self.pace
             && !pace.allows(&site.hole, &audited, started.elapsed()).await?
         {

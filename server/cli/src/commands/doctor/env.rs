@@ -41,6 +41,11 @@ pub async fn check(
             findings.push(built);
             if let Ok(scratch) = &scratch {
                 let folder = if is_usable { root } else { scratch.path() };
+                // Elan chooses by this, and may have no default.
+                let _ = std::fs::copy(
+                    root.join("lean-toolchain"),
+                    scratch.path().join("lean-toolchain"),
+                );
                 // Broken settings are reported above, and need not hide the state of the checker.
                 let (config, settings) =
                     config.and_then(|it| Ok((it, settings?))).unwrap_or_default();
