@@ -104,24 +104,31 @@ impl Subject {
 
     /// Each tool is called twice on a server of its own.
     fn tools(&self) {
-        let at = |mut arguments: Value| {
-            (arguments["file"], arguments["line"]) = ("Lib.lean".into(), self.line.into());
+        // Not a closure: Rust 1.95 miscompiles two calls of one with the same value, if it changes that.
+        fn at(line: usize, mut arguments: Value) -> Value {
+            (arguments["file"], arguments["line"]) = ("Lib.lean".into(), line.into());
             arguments
-        };
+        }
         let file = json!({ "file": "Lib.lean" });
         for (tool, arguments) in [
             ("lean_sorries", file.clone()),
-            ("lean_inspect", at(json!({}))),
-            ("lean_proof_context", at(json!({}))),
-            ("lean_search", at(json!({}))),
-            ("lean_multi_attempt", at(json!({ "candidates": ["simp", "rfl", "omega"] }))),
-            ("lean_auto_search", at(json!({}))),
-            ("lean_verify", at(json!({ "proof": "omega" }))),
-            ("lean_store", at(json!({ "code": "theorem stored_ROUND : 1 < 2 := by omega" }))),
+            ("lean_inspect", at(self.line, json!({}))),
+            ("lean_proof_context", at(self.line, json!({}))),
+            ("lean_search", at(self.line, json!({}))),
+            (
+                "lean_multi_attempt",
+                at(self.line, json!({ "candidates": ["simp", "rfl", "omega"] })),
+            ),
+            ("lean_auto_search", at(self.line, json!({}))),
+            ("lean_verify", at(self.line, json!({ "proof": "omega" }))),
+            (
+                "lean_store",
+                at(self.line, json!({ "code": "theorem stored_ROUND : 1 < 2 := by omega" })),
+            ),
             ("lean_axioms", file.clone()),
             ("lean_capabilities", file),
             ("lean_workflow", json!({ "name": "review", "targets": ["Lib.lean"] })),
-            ("apply_verified_patch", at(json!({ "proof": "omega" }))),
+            ("apply_verified_patch", at(self.line, json!({ "proof": "omega" }))),
         ] {
             let mut client = McpClient::amends(&self.scratch);
             let times = ["a", "b"].map(|round| {
@@ -140,17 +147,24 @@ impl Subject {
             || LspClient::extended(&self.scratch, "Lib.lean", &self.text, json!({ "warm": false }));
         let (time, mut client) = timed(open);
         self.row("initialize", &[time]);
-        let times = [(); 2].map(|()| {
-            let (time, _) = timed(|| {
+        let times = [2, 3].map(|bound| {
+            // A new statement each time, so that the search and the gate start from nothing.
+            client.replace_text(
+                &self.text.replace("b + 1 := by\n  sorry", &format!("b + {bound} := by\n  sorry")),
+            );
+            let proving = || {
                 client.prove(self.line - 1, 3);
                 client.answer("amends/applyEdit", false.into())
-            });
-            client.replace_text(&self.text.replace("  sorry", "  omega"));
-            client.replace_text(&self.text.replace("b + 1 := by\n  sorry", "b + 2 := by\n  sorry"));
+            };
+            let time = timed(proving).0;
+            client.choose(self.line - 1, 3, "Stop proving");
+            client.lens("Prove");
             time
         });
         self.row("amends.prove, to the edit", &times);
-        let (mut at, run) = (client.at(self.line - 1, 3), json!({ "run": 1 }));
+        let runs = client.request("amends/runs", json!({}));
+        let run = json!({ "run": runs["runs"].as_array().unwrap().last().unwrap()["id"] });
+        let mut at = client.at(self.line - 1, 3);
         at["query"] = "image of a union".into();
         for (method, parameters) in [
             ("textDocument/codeAction", &at),

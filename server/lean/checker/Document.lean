@@ -94,6 +94,9 @@ def Workspace.keep (workspace : Workspace) (document : Document) : IO Unit :=
   workspace.documents.modify fun documents =>
     (document :: documents.filter (·.key != document.key)).take documentsKept
 
+def Workspace.find? (workspace : Workspace) (key : String) : IO (Option Document) :=
+  return (← workspace.documents.get).find? (·.key == key)
+
 /-- The commands of `other` that parse the same in `text`; the parser looks one command ahead. -/
 private def unchangedCommands (other : Document) (text : String) : IO (Array Placed) := do
   let same := commonPrefixLength other.text text

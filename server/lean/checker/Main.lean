@@ -15,7 +15,7 @@ private def decode [FromJson α] (request : Json) : IO α := IO.ofExcept (fromJs
 private def Workspace.document (workspace : Workspace) (request : Json) (name := "document") :
     IO Document := do
   let key : String ← field request name
-  let document ← ((← workspace.documents.get).find? (·.key == key)).getDM do
+  let document ← (← workspace.find? key).getDM do
     let .ok text := (request.getObjValD "texts").getObjValAs? String key
       | throw (.userError "unknown document")
     workspace.create key text

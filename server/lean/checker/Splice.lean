@@ -112,7 +112,10 @@ def splice (workspace : Workspace) (old : Placed) (hole : Hole) (request : Splic
   vetDefinitions request commands.back? cancel
   let command := commands.find? fun command => request.proof.any command.span.overlaps
   if request.proof.isSome && command.isNone then throw (.layout "the text holds no proof")
-  workspace.keep document
+  -- If this text was judged before, the rest of it may be elaborated already.
+  let earlier ← (← workspace.find? request.key).filterM fun earlier =>
+    return (← earlier.commands.get).size > (← document.commands.get).size
+  workspace.keep (earlier.getD document)
   return { document, command, helpers := commands.filter (·.span.overlaps request.helpers) }
 
 def Spliced.commands (spliced : Spliced) : Array Placed := spliced.helpers ++ spliced.command.toArray
