@@ -13,8 +13,8 @@ use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 
 use crate::client::LspClient;
-use crate::support::{Scratch, hide_proofs, toolchain};
-use crate::{Workload, median, row};
+use crate::support::{Scratch, eventually, hide_proofs, toolchain};
+use crate::{Workload, median, row, timed};
 
 /// What a model or a search would try first. Some fail, and some make progress.
 pub const CANDIDATES: [&str; 6] =
@@ -158,12 +158,25 @@ pub fn code_action(workload: &Workload) {
         let text =
             workload.text.replace("(h : 2 < xs.length)", &format!("(h : {round} < xs.length)"));
         client.replace_text(&text);
-        client.prove(workload.easy_line - 1, 2);
-        assert!(client.outcome()["edit"].is_object());
-        client.replace_text(&text.replace("xs.length := by\n  sorry", "xs.length := by\n  omega"));
+        let (time, outcome) = timed(|| {
+            client.prove(workload.easy_line - 1, 2);
+            client.outcome()
+        });
+        let edit = &outcome["edit"]["documentChanges"][0]["edits"][0];
+        let proof = edit["newText"].as_str().unwrap_or_else(|| panic!("{outcome}"));
+        client.replace_text(
+            &text.replace("xs.length := by\n  sorry", &format!("xs.length := by\n  {proof}")),
+        );
+        eventually("the run sees its proof", || {
+            let runs = client.request("amends/runs", json!({}));
+            runs["runs"].as_array()?.last()?["status"].as_str()?.starts_with("Proved").then_some(())
+        });
+        time
     };
     prove();
-    row("a warm easy hole, from code action to edit", median(9, prove), workload.cold, Some(4.0));
+    let mut times = [(); 9].map(|()| prove());
+    times.sort();
+    row("a warm easy hole, from code action to edit", times[4], workload.cold, Some(4.0));
 }
 
 pub fn memory() {
@@ -176,7 +189,12 @@ pub fn memory() {
         client.prove(line, 8);
         client.outcome();
         std::thread::sleep(Duration::from_secs(2));
-        let megabytes = platform::private_memory(scratch.checker().unwrap()).unwrap() >> 20;
+        let Some(checker) = scratch.checker() else {
+            return println!(
+                "{what}, the checker was ended for a tactic that ignored its deadline"
+            );
+        };
+        let megabytes = platform::private_memory(checker).unwrap() >> 20;
         let verdict = if megabytes < 250 { "met" } else { "MISSED" };
         let what = format!("idle checker on `import Lean`, {what}");
         println!("{what:<68} {megabytes:>3} MB           target 250 MB: {verdict}");

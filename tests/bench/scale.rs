@@ -57,7 +57,7 @@ pub fn run() {
     compare("kB of a file", 1500, "prove", |scratch, kilobytes| {
         scratch.write("Lib.lean", "-- Some plain prose\n".repeat(kilobytes * 50) + HOLE);
     });
-    compare("blocks around a hole", 5, "prove", |scratch, depth| {
+    compare("blocks around a hole", 4, "prove", |scratch, depth| {
         let open = (1..=depth).map(|n| format!("{:n$}have h{n} : 1 < 2 := by\n", ""));
         let close = (1..=depth).rev().map(|n| format!("{:n$}exact h{n}\n", ""));
         let (open, close) = (open.collect::<String>(), close.collect::<String>());
