@@ -156,3 +156,15 @@ fn a_helper_takes_no_name_that_an_importer_would_meet_twice() {
     }
     scratch.tool("lake", &["build"]).exits(0);
 }
+
+#[test]
+fn a_broken_statement_below_does_not_count_against_a_helper() {
+    let text = "theorem t : 1 < 2 := by\n  sorry\n\
+        theorem broken {α : Type} {p : α ∧ Bool} (xs : List α) : xs.all p = (p ·) := rfl\n\
+        theorem worse (x : Nat) (y : Nat.nope x) (z : y.f) : z = z := rfl\n\
+        theorem open_ (x : (sorry : Type)) (f : (sorry : Nat → Type) 1) : x = x ∧ f = f := ⟨rfl, rfl⟩\n";
+    let scratch = Scratch::with_file("A.lean", text);
+    let proof = json!({ "file": "A.lean", "line": 2, "code": "theorem h : 1 < 2 := by decide", "proof": "exact h" });
+    let result = McpClient::amends(&scratch).call("lean_verify", proof).unwrap();
+    assert_eq!(result["verdict"], "proved", "{result}");
+}

@@ -15,7 +15,7 @@ use crate::mcp::WorkerHost;
 #[derive(Args, Serialize, Default)]
 #[command(next_help_heading = "Checking")]
 pub struct CheckFlags {
-    /// Let Lake rebuild imports that are out of date
+    /// Let Lake fetch missing dependencies, and rebuild imports that are out of date
     #[arg(long)]
     #[serde(skip_serializing_if = "is_unset")]
     build: bool,

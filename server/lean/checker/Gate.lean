@@ -7,19 +7,24 @@ open Lean Elab Meta
 
 abbrev Constants := Std.HashMap Name ConstantInfo
 
+/-- Marks what `canonical` erases. The result must stay well typed, for binders' types are asked. -/
+private partial def marked (e : Expr) : MetaM Expr := do
+  transform (← instantiateMVars e) (pre := fun e => do
+    if e.getAppFn.isMVar then return .done (mkAnnotation `_unknown e)
+    if ← isProof e then return .done (mkAnnotation `_proof e)
+    if e.isSorry then return .done (← mkSorry (← marked (← inferType e)) (synthetic := false))
+    if let .const name levels := e then
+      if let (true, .defnInfo value) := (← isMatcher name, ← getConstInfo name) then
+        return .done (value.value.instantiateLevelParams value.levelParams levels)
+    return .continue)
+
 /--
 Erases what filling a hole may change without changing any meaning: proofs, the positions in the
 labels of `sorry`, the numbers of metavariables and the names of auxiliary matchers.
 -/
 private def canonical (e : Expr) : MetaM Expr := do
-  let erased ← transform (← instantiateMVars e) (pre := fun e => do
-    if e.getAppFn.isMVar then return .done (mkConst `_unknown)
-    if ← isProof e then return .done (mkConst `_proof)
-    if e.isSorry then return .done (mkApp (mkConst `_sorry) (← inferType e))
-    if let .const name levels := e then
-      if let (true, .defnInfo value) := (← isMatcher name, ← getConstInfo name) then
-        return .done (value.value.instantiateLevelParams value.levelParams levels)
-    return .continue)
+  let erased := (← marked e).replace fun e =>
+    [`_unknown, `_proof].find? (annotation? · e |>.isSome) |>.map mkConst
   return erased.replaceLevel fun level => if level.isMVar then some .zero else none
 
 private def canonicalIn (env : Environment) (e : Expr) (cancel : IO.CancelToken) : IO Expr := do

@@ -18,7 +18,7 @@ pub struct Settings {
     /// Write conditional proofs too.
     pub assume_sorries: bool,
     pub automation: bool,
-    /// Let Lake rebuild imports that are out of date.
+    /// Let Lake fetch missing dependencies, and rebuild imports that are out of date.
     pub build: bool,
     /// Axioms that count as proved, beside Lean's standard three.
     pub allowed_axioms: Vec<String>,

@@ -333,6 +333,14 @@ fn bad_queries_are_refused_with_the_cause() {
 }
 
 #[test]
+fn a_goal_that_no_lemma_speaks_of_has_no_premises() {
+    let tree = Tree::unindexed();
+    tree.write("Logic.lean", "inductive Eq : Prop\ndef lonely (n : Nat) := n\n");
+    update(&tree.index);
+    assert_eq!(tree.names(&Query::new("⊢ lonely a = a")), [""; 0]);
+}
+
+#[test]
 fn broken_text_is_neither_a_crash_as_a_file_nor_as_a_query() {
     let tree = Tree::unindexed();
     let both = format!("{BASIC}{TWINS}");

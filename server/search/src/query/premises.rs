@@ -291,6 +291,13 @@ pub fn candidates(view: &View, goal: &Goal, limit: usize) -> Result<Vec<Candidat
 
 pub fn search(view: &View, goal: &Goal, limit: usize) -> Result<Vec<Found>> {
     let mut found = rank(candidates(view, goal, limit)?, &RANKER);
+    // If no lemma speaks of what the goal is about, the best are only the most popular.
+    let mut subjects = goal.constants.clone();
+    subjects.retain(|&constant| !matches!(view.snapshot.name(constant), "Eq" | "Iff"));
+    let is_related = |it: &Found| view.snapshot.mentions(it.id).any(|id| subjects.contains(&id));
+    if !subjects.is_empty() && !found.iter().any(is_related) {
+        return Ok(Vec::new());
+    }
     // A lemma that is not imported costs the user more than one that is.
     if view.position.is_some() {
         found
