@@ -94,11 +94,15 @@ impl RunFolder {
         &self.path
     }
 
-    /// Once this returns, the entry survives a crash of the process or the machine.
+    /// Once this returns, the entry survives a crash of the process or the machine. If it fails,
+    /// the next entry takes its place and its number.
     pub fn append(&mut self, entry: &Entry) -> Result<()> {
-        append_line(&mut self.log, &mut self.length, entry)
+        let mut length = self.length;
+        append_line(&mut self.log, &mut length, entry)
             .map_err(Error::at(&self.path.join(LOG_FILE)))?;
-        self.write_files(files_of(&entry.event))
+        self.write_files(files_of(&entry.event))?;
+        self.length = length;
+        Ok(())
     }
 
     fn write_files(&self, files: impl IntoIterator<Item = (String, Option<String>)>) -> Result<()> {
@@ -253,6 +257,18 @@ mod tests {
             drop(folder);
             prop_assert_eq!(RunFolder::open(&path).unwrap().1, all);
         }
+    }
+
+    #[test]
+    fn an_entry_whose_files_cannot_be_written_gives_way_to_the_next() {
+        let project = tempfile::tempdir().unwrap();
+        let mut folder = RunFolder::create(project.path(), "t").unwrap();
+        let obstacle = folder.path().join("WHITEBOARD.md");
+        fs::create_dir(&obstacle).unwrap();
+        assert!(folder.append(&whiteboard(1, "lost")).is_err());
+        fs::remove_dir(obstacle).unwrap();
+        folder.append(&whiteboard(1, "kept")).unwrap();
+        assert_eq!(RunFolder::read(folder.path()).unwrap(), [whiteboard(1, "kept")]);
     }
 
     #[test]
