@@ -127,13 +127,15 @@ fn right_answers_that_are_easy_to_misread_pass() {
     let text = "variable {α : Type} (f : α → Nat)\nlocal notation \"Self\" => α\n\
         example : (fun a => 0 + f a) = f := sorry\nexample (a : α) : a = a := sorry\n\
         example (g : Nat → Nat) (h : ∀ a, g a = a) : g = id := by sorry\n\
-        example (cases : 1 < 2 → 2 < 1) (h : 1 < 2) : 2 < 1 := sorry\n";
+        example (cases : 1 < 2 → 2 < 1) (h : 1 < 2) : 2 < 1 := sorry\n\
+        class P : Prop where [both : Nonempty Empty]\nexample (h : Nonempty Empty) : P := sorry\n";
     let scratch = Scratch::with_file("A.lean", text);
     for (place, proof) in [
         ("A.lean:3", "funext fun a => Nat.zero_add _"),
         ("A.lean:4", "@rfl Self a"),
         ("A.lean:5", "funext h"),
         ("A.lean:6", "cases h"),
+        ("A.lean:8", "have := h\n{}"),
     ] {
         assert_eq!(
             scratch.amends(&["try", "--json", place, proof]).field("verdict"),

@@ -44,13 +44,20 @@ def parseCandidate (goal : Goal) (source : String) : Except String Candidate :=
   | .ok stx => .ok { stx, isTerm := false }
   | .error error => (parseTerm goal source).mapError fun _ => error
 
-/-- Whether tactics also read as a term that begins with a known name, as `funext h` does. -/
+/-- What follows the `have`s and `let`s that a term begins with. -/
+private partial def conclusionOf (term : Syntax) : Syntax :=
+  let opensScope := [``Parser.Term.have, ``Parser.Term.let, ``Parser.Term.haveI, ``Parser.Term.letI,
+    ``Parser.Term.suffices].any term.isOfKind
+  if opensScope then conclusionOf term.getArgs.back! else term
+
+/-- Whether tactics also read as a term that could mean something else, as `funext h` does. -/
 private def isAlsoTerm (goal : Goal) (source : String) (cancel : IO.CancelToken) : IO Bool := do
   let (.ok { isTerm := false, .. }, .ok term) := (parseCandidate goal source, parseTerm goal source)
     | return false
-  let some head := term.stx.find? (·.isIdent) | return false
+  let conclusion := conclusionOf term.stx
+  let some (.ident _ _ name _) := conclusion.getHead? | return !conclusion.isOfKind ``Lean.calc
   goal.inspect cancel do
-    return (← resolveLocalName head.getId).isSome || !(← resolveGlobalName head.getId).isEmpty
+    return (← resolveLocalName name).isSome || !(← resolveGlobalName name).isEmpty
 
 structure Ran where
   goals : Array Goal
