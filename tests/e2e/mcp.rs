@@ -168,3 +168,13 @@ fn a_broken_statement_below_does_not_count_against_a_helper() {
     let result = McpClient::amends(&scratch).call("lean_verify", proof).unwrap();
     assert_eq!(result["verdict"], "proved", "{result}");
 }
+
+#[test]
+fn a_build_is_not_ok_because_it_keeps_quiet_about_a_sorry() {
+    let (mut client, scratch) = project();
+    scratch.write("Lib.lean", format!("set_option warn.sorry false\n{PROBLEM}"));
+    for scope in ["file", "module", "project"] {
+        let result = client.call("lean_verify", json!({ "file": "Lib.lean", "scope": scope }));
+        assert_eq!(result.unwrap()["ok"], false, "{scope}");
+    }
+}

@@ -36,7 +36,7 @@ pub use once::warn_once;
 pub use plain::parse_axioms;
 pub use pool::{OpenOptions, Pool, PoolOptions, Tier, cores};
 pub use program::{Built, Program};
-pub use project::{Project, SearchPaths, has_lakefile, is_dependency, lean_files};
+pub use project::{LAKEFILES, Project, SearchPaths, has_lakefile, is_dependency, lean_files};
 pub use reoutline::reoutline;
 pub use rules::Rules;
 pub use setup::module_path;

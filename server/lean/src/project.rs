@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use crate::{Error, Result, Toolchain, platform};
 
-pub(crate) const LAKEFILES: [&str; 2] = ["lakefile.lean", "lakefile.toml"];
+pub const LAKEFILES: [&str; 2] = ["lakefile.lean", "lakefile.toml"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Project {

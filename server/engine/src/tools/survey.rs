@@ -1,11 +1,13 @@
 //! The tools that look at goals, files, projects and libraries.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use amends_lean::scan::{Kind, code_tokens};
 use amends_lean::text::position_of;
 use amends_lean::{
-    Attempt, Candidate, Document, GoalPath, Hole, Limits, Project, Rules, Severity, platform,
+    Attempt, Candidate, Document, GoalPath, Hole, LAKEFILES, Limits, Project, Rules, Severity,
+    platform, read_text_file,
 };
 use amends_protocol::{SearchHit, SearchMode};
 use serde_json::{Value, json};
@@ -21,6 +23,15 @@ const MOST_RESULTS: usize = 50;
 
 fn listings(holes: &[Hole]) -> Vec<Value> {
     holes.iter().map(|hole| json!(listing_of(hole, hole.document().path()))).collect()
+}
+
+/// Whether a file at `path` has a `sorry` that Lean may have been told to keep quiet about.
+fn hides_sorry(project: &Project, path: PathBuf) -> Result<bool> {
+    let is_quiet = |text: &str| text.contains("warn.sorry");
+    let lakefiles = LAKEFILES.iter().flat_map(|name| read_text_file(&project.root.join(name)));
+    let all_are_quiet = { lakefiles }.any(|text| is_quiet(&text));
+    let files = select(&[Target { path, line: None, column: None }])?;
+    Ok(files.iter().any(|file| all_are_quiet || is_quiet(file.source.text())))
 }
 
 impl Toolbox {
@@ -65,15 +76,18 @@ impl Toolbox {
         }
         let mut lake = project.fetching_lake();
         lake.arg("build");
+        let mut subject = project.root.clone();
         if scope == Scope::Module {
-            lake.arg(self.lean_file(at)?.0);
+            subject = self.lean_file(at)?.0;
+            lake.arg(&subject);
         }
         let output = tokio::time::timeout(BUILD_TIME, platform::run(lake, "")).await;
         let output = output
             .map_err(|_| amends_lean::Error::Timeout(BUILD_TIME))?
             .map_err(amends_lean::Error::at(&project.root))?;
         let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        let (built, has_sorry) = (output.status.success(), log.contains("declaration uses"));
+        let has_sorry = log.contains("declaration uses") || hides_sorry(&project, subject)?;
+        let built = output.status.success();
         Ok(json!({
             "ok": built && !has_sorry, "built": built, "has_sorry": has_sorry,
             "log": tail(&log, 20_000),
