@@ -23,8 +23,8 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
-          node-version: 22
-      - run: rustup default 1.95
+          node-version: 26
+      - run: rustup default 1.100
       - run: ./dev dist
       - uses: actions/upload-artifact@v4
         with:

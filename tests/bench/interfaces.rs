@@ -104,31 +104,24 @@ impl Subject {
 
     /// Each tool is called twice on a server of its own.
     fn tools(&self) {
-        // Not a closure: Rust 1.95 miscompiles two calls of one with the same value, if it changes that.
-        fn at(line: usize, mut arguments: Value) -> Value {
-            (arguments["file"], arguments["line"]) = ("Lib.lean".into(), line.into());
+        let at = |mut arguments: Value| {
+            (arguments["file"], arguments["line"]) = ("Lib.lean".into(), self.line.into());
             arguments
-        }
+        };
         let file = json!({ "file": "Lib.lean" });
         for (tool, arguments) in [
             ("lean_sorries", file.clone()),
-            ("lean_inspect", at(self.line, json!({}))),
-            ("lean_proof_context", at(self.line, json!({}))),
-            ("lean_search", at(self.line, json!({}))),
-            (
-                "lean_multi_attempt",
-                at(self.line, json!({ "candidates": ["simp", "rfl", "omega"] })),
-            ),
-            ("lean_auto_search", at(self.line, json!({}))),
-            ("lean_verify", at(self.line, json!({ "proof": "omega" }))),
-            (
-                "lean_store",
-                at(self.line, json!({ "code": "theorem stored_ROUND : 1 < 2 := by omega" })),
-            ),
+            ("lean_inspect", at(json!({}))),
+            ("lean_proof_context", at(json!({}))),
+            ("lean_search", at(json!({}))),
+            ("lean_multi_attempt", at(json!({ "candidates": ["simp", "rfl", "omega"] }))),
+            ("lean_auto_search", at(json!({}))),
+            ("lean_verify", at(json!({ "proof": "omega" }))),
+            ("lean_store", at(json!({ "code": "theorem stored_ROUND : 1 < 2 := by omega" }))),
             ("lean_axioms", file.clone()),
             ("lean_capabilities", file),
             ("lean_workflow", json!({ "name": "review", "targets": ["Lib.lean"] })),
-            ("apply_verified_patch", at(self.line, json!({ "proof": "omega" }))),
+            ("apply_verified_patch", at(json!({ "proof": "omega" }))),
         ] {
             let mut client = McpClient::amends(&self.scratch);
             let times = ["a", "b"].map(|round| {

@@ -140,7 +140,7 @@ export class Server {
     method: Method,
     handle: (params: ClientRequests[Method]["params"]) => Promise<ClientRequests[Method]["result"]>,
   ) {
-    this.client.onRequest(method, handle);
+    this.client.onRequest<unknown, unknown>(method, handle);
   }
 
   /** Whenever the server comes up or goes away, crashes included. */

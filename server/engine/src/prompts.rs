@@ -3,6 +3,7 @@
 use amends_lean::read_text_file;
 use amends_llm::Request;
 use amends_protocol::Settings;
+use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, State, Value, context};
 
 use crate::workflows::Spec;
@@ -86,8 +87,8 @@ impl Prompts {
     /// The embedded templates, but for those that the user has replaced.
     pub fn load(workflow: &str, settings: &Settings) -> Result<Prompts> {
         let mut templates = Environment::new();
-        templates.set_trim_blocks(true);
-        templates.set_keep_trailing_newline(true);
+        let syntax = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build();
+        templates.set_syntax(syntax.expect("the delimiters are the usual ones"));
         templates
             .add_filter("head", |state: &State, text: &str, share| head(text, room(state, share)));
         templates

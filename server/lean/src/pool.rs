@@ -231,7 +231,7 @@ async fn watch(pool: Weak<Inner>) {
     loop {
         tokio::time::sleep(WATCH_INTERVAL).await;
         let Some(pool) = pool.upgrade() else { return };
-        let half = || platform::total_memory() / 2;
+        let half = || platform::total_memory().map_or(u64::MAX, |total| total / 2);
         pool.enforce(*memory.get_or_insert_with(|| pool.options.memory.unwrap_or_else(half)));
     }
 }

@@ -174,7 +174,7 @@ mod tests {
     #[test]
     #[cfg(unix)]
     fn a_file_without_end_is_refused() {
-        assert!(matches!(read_text_file(Path::new("/dev/zero")), Err(Error::TooLarge(..))));
+        std::assert_matches!(read_text_file(Path::new("/dev/zero")), Err(Error::TooLarge(..)));
     }
 
     #[test]

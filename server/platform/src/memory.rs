@@ -12,14 +12,14 @@ pub fn private_memory(id: u32) -> Option<u64> {
 #[cfg(not(target_os = "linux"))]
 pub fn private_memory(id: u32) -> Option<u64> {
     let id = sysinfo::Pid::from_u32(id);
-    let mut system = sysinfo::System::new();
+    let mut system = sysinfo::System::new().ok()?;
     system.refresh_processes(sysinfo::ProcessesToUpdate::Some(&[id]), false);
     Some(system.process(id)?.memory())
 }
 
 /// The memory of this machine, or of its container.
-pub fn total_memory() -> u64 {
-    let mut system = sysinfo::System::new();
+pub fn total_memory() -> Option<u64> {
+    let mut system = sysinfo::System::new().ok()?;
     system.refresh_memory();
-    system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
+    Some(system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory))
 }

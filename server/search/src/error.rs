@@ -1,3 +1,4 @@
+use std::convert::Infallible;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -49,5 +50,6 @@ storage_errors!(
     rusqlite::Error,
     tantivy::TantivyError,
     tantivy::directory::error::OpenDirectoryError,
-    postcard::Error
+    postcard::SerializerError<Infallible, Infallible>,
+    postcard::DeserializerError<postcard::UnexpectedEnd, Infallible>
 );

@@ -289,8 +289,8 @@ fn a_stopped_build_is_done_again() {
             tree.index.stop();
         }
     };
-    assert!(matches!(tree.index.update(Depth::Source, &stop), Err(Error::Cancelled)));
-    assert!(matches!(tree.index.search(&Query::new("stack")), Err(Error::NotReady)));
+    std::assert_matches!(tree.index.update(Depth::Source, &stop), Err(Error::Cancelled));
+    std::assert_matches!(tree.index.search(&Query::new("stack")), Err(Error::NotReady));
     assert_eq!(update(&index_of(&tree.folder)), 2);
 }
 

@@ -276,7 +276,7 @@ mod tests {
         let project = tempfile::tempdir().unwrap();
         let folder = RunFolder::create(project.path(), "Nat.add_comm").unwrap();
         assert!(folder.path().file_name().unwrap().to_str().unwrap().starts_with("nat-add-comm-2"));
-        assert!(matches!(RunFolder::open(folder.path()), Err(Error::Busy(_))));
+        std::assert_matches!(RunFolder::open(folder.path()), Err(Error::Busy(_)));
         assert_ne!(
             RunFolder::create(project.path(), "Nat.add_comm").unwrap().path(),
             folder.path()
@@ -286,7 +286,7 @@ mod tests {
     #[test]
     fn a_newer_format_is_named_as_such() {
         let line = b"{\"number\":1,\"event\":\"started\",\"format\":2}\n";
-        assert!(matches!(parse(line, Path::new("log")), Err(Error::Newer(_, 2))));
+        std::assert_matches!(parse(line, Path::new("log")), Err(Error::Newer(_, 2)));
     }
 
     #[cfg(unix)]
@@ -294,7 +294,7 @@ mod tests {
     fn nothing_is_written_through_a_link() {
         let (project, elsewhere) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         std::os::unix::fs::symlink(elsewhere.path(), project.path().join(".amends")).unwrap();
-        assert!(matches!(RunFolder::create(project.path(), "t"), Err(Error::Link(_))));
+        std::assert_matches!(RunFolder::create(project.path(), "t"), Err(Error::Link(_)));
         assert_eq!(fs::read_dir(elsewhere.path()).unwrap().count(), 0);
     }
 
@@ -308,7 +308,7 @@ mod tests {
             Entry { event: refund, ..whiteboard(1, "") },
         ] {
             let line = serde_json::to_string(&entry).unwrap() + "\n";
-            assert!(matches!(parse(line.as_bytes(), Path::new("log")), Err(Error::Damaged(..))));
+            std::assert_matches!(parse(line.as_bytes(), Path::new("log")), Err(Error::Damaged(..)));
         }
     }
 
@@ -318,6 +318,6 @@ mod tests {
         let run = tempfile::tempdir().unwrap();
         fs::write(run.path().join("other"), "").unwrap();
         std::os::unix::fs::symlink("other", run.path().join(LOG_FILE)).unwrap();
-        assert!(matches!(RunFolder::read(run.path()), Err(Error::Link(_))));
+        std::assert_matches!(RunFolder::read(run.path()), Err(Error::Link(_)));
     }
 }

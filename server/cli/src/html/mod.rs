@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use amends_protocol::{CallTime, Node, Spent};
 use anyhow::Result;
+use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 
 use crate::record::Record;
@@ -32,7 +33,7 @@ fn lanes(record: &Record, length: f64) -> Vec<Value> {
     let bar = |call: &&CallTime| {
         let seconds = call.end.unwrap_or(length) - call.start;
         context! {
-            call => call.call,
+            call => &call.call,
             title => format!("{}, {}: {seconds:.1} s, {}", call.call, call.model, call.spent),
             is_review => call.call.ends_with("/verifier"),
             left => format!("{:.2}", 100.0 * call.start / length),
@@ -42,7 +43,7 @@ fn lanes(record: &Record, length: f64) -> Vec<Value> {
     let lane = |((.., name), calls): ((bool, bool, String), Vec<&CallTime>)| {
         let mut spent = Spent::default();
         calls.iter().for_each(|call| spent += call.spent);
-        context! { name, spent, bars => calls.iter().map(bar).collect::<Vec<_>>() }
+        context! { name, spent => Serde(spent), bars => calls.iter().map(bar).collect::<Vec<_>>() }
     };
     lanes.into_iter().map(lane).collect()
 }
@@ -51,7 +52,7 @@ pub fn page(record: &Record) -> Result<String> {
     let state = &record.state;
     let length = state.seconds.max(0.001);
     let entry = |node: &Node| {
-        context! { node, mark => mark(node.state), depth => node.id.matches('/').count() }
+        context! { node => Serde(node), mark => mark(node.state), depth => node.id.matches('/').count() }
     };
     let values = context! {
         title => record.title(),
@@ -59,12 +60,12 @@ pub fn page(record: &Record) -> Result<String> {
         status => record.status(),
         models => record.models().join(", "),
         budget => record.budget(state.seconds),
-        sections => [record.outcome(), record.problem()].concat(),
-        whiteboard => state.whiteboard,
+        sections => Serde([record.outcome(), record.problem()].concat()),
+        whiteboard => &state.whiteboard,
         progress => record.progress(),
         lanes => lanes(record, length),
         ticks => [0.0, 0.25, 0.5, 0.75, 1.0].map(|part| format!("{:.*} s", if length < 10.0 { 2 } else { 0 }, part * length)),
-        spent => state.spent,
+        spent => Serde(state.spent),
         calls => state.calls.len(),
         entries => in_order(&record.tree, None).into_iter().map(entry).collect::<Vec<_>>(),
     };

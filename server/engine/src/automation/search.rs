@@ -139,7 +139,7 @@ impl<'a> Search<'a> {
             missing: HashSet::new(),
             looping: HashSet::new(),
             failures: HashMap::new(),
-            last_resort: Some(Instant::now() + time / 3).filter(|_| hole.document().keeps_goals()),
+            last_resort: hole.document().keeps_goals().then(|| Instant::now() + time / 3),
             shunned: None,
             attempts: 0,
             timeouts: 0,

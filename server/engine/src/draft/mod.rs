@@ -11,6 +11,7 @@ use amends_lean::{Candidate, Draft, Hole, Source, Span};
 use amends_llm::Request;
 use amends_protocol::{Drafted, RunEvent, RunSummary, SearchHit, SearchMode, Settings};
 use minijinja::context;
+use minijinja::value::Serde;
 
 pub use self::place::{Placement, comment_at, end_of_file, paragraph_at};
 use self::statement::Statement;
@@ -99,7 +100,7 @@ impl Run {
         for round in 1..=rounds {
             let call = format!("{calls}statement-{round}");
             let related = self.declarations_about(anchor, prose).await;
-            let values = context! { prose, guidance, place, related, failure };
+            let values = context! { prose, guidance, place => Serde(&place), related, failure => Serde(&failure) };
             let asker = self.asker(&self.models.planner, &call);
             let reply = self.ask_afresh(asker, "statement.md", values, &Request::default()).await?;
             let feedback = match Statement::read(&reply.text, anchor.document().text(), below) {

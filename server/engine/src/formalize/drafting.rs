@@ -241,7 +241,7 @@ impl Formalization {
             prose => prose_of(&self.paper.statements[index]),
             background => self.background(index),
             above => without_comments(&source.text()[..declaration.span.start]),
-            code => declaration.claim,
+            code => &declaration.claim,
             reading => drafted.map(|it| &it.back_translation),
             warnings => drafted.map(|it| &it.warnings),
         };

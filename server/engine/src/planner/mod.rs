@@ -9,6 +9,7 @@ use std::sync::Arc;
 use amends_llm::{ErrorKind, Message, Request, ToolSpec, Tools};
 use amends_protocol::{RunEvent, Time};
 use minijinja::context;
+use minijinja::value::Serde;
 use serde_json::json;
 
 use self::actions::Action;
@@ -177,21 +178,21 @@ fn step_values(
     let money = if is_priced { format!(", ${:.2}", left.cost) } else { String::new() };
     let describe = |spec: &ToolSpec| {
         let fields = spec.schema["properties"].to_string();
-        context! { name => spec.name, description => spec.description, fields }
+        context! { name => &spec.name, description => &spec.description, fields }
     };
     let state = run.state(Clone::clone);
     context! {
         step,
         is_last => phase == Phase::Concluding,
         budget => format!("{time}, {} output tokens{money}", left.tokens),
-        parallelism => run.settings.parallelism,
+        parallelism => run.settings.parallelism.get(),
         text_actions => text_actions.iter().map(describe).collect::<Vec<_>>(),
         needs_informal => run.needs_informal_proof(),
         has_informal => state.informal_proof.is_some(),
         has_lean => run.has_lean_proof(),
         skeleton => state.skeleton.map(|it| format!("{}\n\n{}", it.helpers, it.proof)),
         whiteboard => state.whiteboard,
-        items => state.items,
+        items => Serde(state.items),
         history => run.history(),
     }
 }

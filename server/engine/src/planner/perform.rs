@@ -183,7 +183,7 @@ async fn search_literature(run: &Run, agent: String, query: String) -> Result<St
         match run
             .in_time(
                 Phase::Working,
-                run.ask_afresh(asker, "literature.md", context! { query }, &base),
+                run.ask_afresh(asker, "literature.md", context! { query => &query }, &base),
             )
             .await
         {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use amends_llm::{ErrorKind, Message, Request, Stop, Tools};
 use amends_protocol::{Item, RunEvent};
+use minijinja::value::Serde;
 use minijinja::{Value, context};
 
 use crate::prompts::head;
@@ -35,7 +36,7 @@ fn task_values(run: &Run, task: &str) -> Value {
     let references = items.iter().filter(|item| links_in(task).any(|name| name == item.name));
     let lemmas = items.iter().filter(|item| item.is_lean).map(|item| &item.summary);
     let (references, lemmas) = (references.collect::<Vec<&Item>>(), lemmas.collect::<Vec<_>>());
-    context! { task, references, lemmas }
+    context! { task, references => Serde(references), lemmas => Serde(lemmas) }
 }
 
 /// Has the task done and reviewed. Gives what the planner is to read.

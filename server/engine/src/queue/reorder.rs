@@ -5,6 +5,7 @@ use amends_lean::outline::declarations;
 use amends_llm::Request;
 use amends_protocol::Settings;
 use minijinja::context;
+use minijinja::value::Serde;
 
 use super::Measures;
 use crate::run::Run;
@@ -27,7 +28,7 @@ pub async fn preferred(
         let open = declarations(text).into_iter().filter(|it| !it.holes.is_empty());
         let statements =
             open.take(STATEMENTS_SHOWN).map(|it| &text[it.statement.range()]).collect::<Vec<_>>();
-        context! { statements, ..minijinja::Value::from_serialize(&measures[index]) }
+        context! { statements => Serde(statements), ..Serde(&measures[index]) }
     };
     let values = context! { files => shown.iter().map(describe).collect::<Vec<_>>() };
     let run = Run::for_workflow(

@@ -26,8 +26,10 @@ pub(super) async fn ask(
     let run = Run::start_on_share(context, settings, root, Some(&site.hole), start).await?;
     let asking = async {
         for round in 1..=settings.repair_rounds.max(1) {
-            let (call, values) =
-                (format!("attempt-{round}"), context! { proof => site.proof, fault => site.fault });
+            let (call, values) = (
+                format!("attempt-{round}"),
+                context! { proof => &site.proof, fault => &site.fault },
+            );
             let asker = run.asker(&run.models.worker, &call);
             let reply = run.ask_afresh(asker, "rework.md", values, &Request::default()).await?;
             let feedback = match Asked::at(&site.hole).candidate(&reply.text) {

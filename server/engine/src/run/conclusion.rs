@@ -4,6 +4,7 @@ use amends_llm::{ErrorKind, Request};
 use amends_protocol::{RunEvent, counted};
 use amends_store::NOT_CHECKED;
 use minijinja::context;
+use minijinja::value::Serde;
 
 use super::{Exhausted, Phase, Run};
 use crate::prompts::fenced;
@@ -87,7 +88,8 @@ impl Run {
             let call = format!("step-{}/discussion", state.outputs.len());
             let asker = self.asker(&self.models.planner, &call);
             let history = self.history();
-            let values = context! { whiteboard => state.whiteboard, items => state.items, history };
+            let values =
+                context! { whiteboard => &state.whiteboard, items => Serde(&state.items), history };
             let base = Request::default();
             // The facts above stand without it, so nothing that goes wrong here matters.
             let asking = self

@@ -22,6 +22,7 @@ use amends_lean::text::digest;
 use amends_lean::{Candidate, Hole};
 use amends_protocol::*;
 use amends_store::RunFolder;
+use minijinja::value::Serde;
 use minijinja::{Value, context};
 use tokio_util::sync::CancellationToken;
 
@@ -290,13 +291,13 @@ impl Run {
         self.state(|state| {
             context! {
                 attempts => (1..).zip(&state.attempts).map(attempt).collect::<Vec<_>>(),
-                theorem => state.problem.theorem,
+                theorem => &state.problem.theorem,
                 given_proof => state.problem.proof.as_ref().or(state.informal_proof.as_ref()),
-                hole => self.brief,
+                hole => Serde(&self.brief),
                 premises => self.premises.get(),
-                hints => state.hints,
+                hints => &state.hints,
                 automation => self.settings.automation,
-                automation_result => self.automation_result,
+                automation_result => &self.automation_result,
                 ..values
             }
         })

@@ -264,7 +264,8 @@ fn stream_error(error: sse_stream::Error) -> Error {
 
 fn short_hash(text: &str, digits: usize) -> String {
     use sha2::{Digest, Sha256};
-    format!("{:x}", Sha256::digest(text))[..digits].to_owned()
+    let hex: String = Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect();
+    hex[..digits].to_owned()
 }
 
 /// Providers refuse a turn with nothing in it, which a reply cut short while thinking can be.

@@ -53,7 +53,7 @@ fn retry_headers_are_obeyed() {
         [Answer::throttled().header("retry-after-ms", "3"), Answer::text("rfl")],
     );
     let (_, deltas) = ask_watching(&model(&mock), &question());
-    assert!(matches!(deltas[0], Delta::Retry { wait, .. } if wait.as_millis() == 3));
+    std::assert_matches!(deltas[0], Delta::Retry { wait, .. } if wait.as_millis() == 3);
 
     let (error, requests) =
         fail(Wire::Vllm, Answer::throttled().header("retry-after", "7200"), quick());

@@ -66,7 +66,10 @@ fn nothing_outside_the_project_is_read() {
         std::os::unix::fs::symlink(&outside, root.join("link.tex")).unwrap();
         std::os::unix::fs::symlink(folder.path(), root.join("up")).unwrap();
         names.extend(["link", "up/outside"]);
-        assert!(matches!(Paper::read(&root, &root.join("link.tex")), Err(Error::NotInProject(..))));
+        std::assert_matches!(
+            Paper::read(&root, &root.join("link.tex")),
+            Err(Error::NotInProject(..))
+        );
     }
     for name in names {
         for command in [r"\input", r"\def\get#1{\include{#1}}\get", r"\import{}"] {
@@ -75,7 +78,7 @@ fn nothing_outside_the_project_is_read() {
             assert!(matches!(result, Err(Error::Forbidden(..))), "{command} {name}: {result:?}");
         }
     }
-    assert!(matches!(Paper::read(&root, &outside), Err(Error::NotInProject(..))));
+    std::assert_matches!(Paper::read(&root, &outside), Err(Error::NotInProject(..)));
 }
 
 #[test]

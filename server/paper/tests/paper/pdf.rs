@@ -58,5 +58,5 @@ fn statements_are_found_by_their_headings() {
 fn a_scan_and_a_broken_file_are_named() {
     let scan = read(&[("a.pdf", &pdf(&[&[], &["7"]]))], "a.pdf").unwrap();
     assert!(scan.poor_extraction.unwrap().starts_with("2 of its 2 pages have almost no text"));
-    assert!(matches!(read(&[("a.pdf", "<html>")], "a.pdf"), Err(Error::Pdf(..))));
+    std::assert_matches!(read(&[("a.pdf", "<html>")], "a.pdf"), Err(Error::Pdf(..)));
 }

@@ -85,7 +85,7 @@ impl Shard {
                     declaration.deprecation.as_ref().and_then(|mark| mark.replacement.as_ref());
                 insert.execute((
                     catalog.lengths[0].len() as u32,
-                    postcard::to_stdvec(&passages)?,
+                    postcard::to_vec(&passages)?,
                     declaration.full_signature(),
                     &declaration.doc,
                     replacement,
@@ -102,7 +102,7 @@ impl Shard {
         let keywords = keywords.finish()?;
         catalog.lexicon = lexicon.finish();
         if let Some(path) = folder.map(|folder| folder.join(CATALOG)) {
-            std::fs::write(&path, postcard::to_stdvec(&catalog)?).at(&path)?;
+            std::fs::write(&path, postcard::to_vec(&catalog)?).at(&path)?;
         }
         report(modules.len())?;
         Ok(Shard::new(folder, catalog, keywords, database))

@@ -140,7 +140,7 @@ impl<'a> FileJob<'a> {
     fn count(&mut self, left: usize) {
         let was = std::mem::replace(&mut self.counted, left);
         let update = |all: usize| Some((all + left).saturating_sub(was));
-        let _ = self.common.holes_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, update);
+        let _ = self.common.holes_left.try_update(Ordering::Relaxed, Ordering::Relaxed, update);
     }
 
     async fn open(&self) -> Result<Document> {
