@@ -188,7 +188,8 @@ pub fn memory() {
     for (line, what) in [(1, "after an easy hole"), (2, "after a failed search, with `exact?`")] {
         client.prove(line, 8);
         client.outcome();
-        std::thread::sleep(Duration::from_secs(2));
+        // A tactic that was cancelled may run on until its deadline.
+        std::thread::sleep(Duration::from_secs(15));
         let Some(checker) = scratch.checker() else {
             return println!(
                 "{what}, the checker was ended for a tactic that ignored its deadline"
