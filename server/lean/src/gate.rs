@@ -140,6 +140,18 @@ impl Audited {
 }
 
 /// Edits that passed every layer, tied to the exact text that they were judged on.
+///
+/// The last layer is the only way to one:
+/// ```
+/// async fn verify(audited: amends_lean::Audited) -> amends_lean::VerifiedProof {
+///     audited.confirm().await.unwrap().unwrap()
+/// }
+/// ```
+/// ```compile_fail
+/// async fn verify(audited: amends_lean::Audited) -> amends_lean::VerifiedProof {
+///     amends_lean::VerifiedProof(audited)
+/// }
+/// ```
 #[derive(Debug, Clone)]
 pub struct VerifiedProof(Audited);
 
