@@ -6,11 +6,20 @@ use std::time::Duration;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Left alone, the allocator does this only while it is busy. Doing it at each `free` would halve
-/// the speed of a search.
+const INTERVAL: Duration = Duration::from_secs(1);
+
+/// Left alone, the allocator does this only while it is busy. We do it only when idle, since pages
+/// that are soon needed again would slow an editor's requests.
 pub async fn give_back() {
+    let metrics = tokio::runtime::Handle::current().metrics();
+    let worked = || -> Duration {
+        (0..metrics.num_workers()).map(|worker| metrics.worker_total_busy_duration(worker)).sum()
+    };
     loop {
-        tokio::time::sleep(Duration::from_secs(2)).await;
-        mimalloc::collect(true);
+        let before = worked();
+        tokio::time::sleep(INTERVAL).await;
+        if worked() - before < INTERVAL / 50 {
+            mimalloc::collect(true);
+        }
     }
 }
